@@ -12,16 +12,11 @@ import (
 	"time"
 
 	"golang.org/x/net/nettest"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 const testPort = 1024
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newPair(t *testing.T) (host, guest *Switch) {
 	host, guest = Pair()
@@ -31,8 +26,8 @@ func newPair(t *testing.T) (host, guest *Switch) {
 
 func connectedPair(t *testing.T) (dialed, accepted *Conn) {
 	host, guest := newPair(t)
-	listener := must(guest.Listen(testPort))
-	return must(host.Dial(t.Context(), testPort)), must(listener.Accept()).(*Conn)
+	listener := must.Get(guest.Listen(testPort))
+	return must.Get(host.Dial(t.Context(), testPort)), must.Get(listener.Accept()).(*Conn)
 }
 
 func TestAConnKeepsTheContractOfNetConn(t *testing.T) {
@@ -54,11 +49,11 @@ func TestWritesOfAnySizeArriveExactlyAndEachDirectionEndsAlone(t *testing.T) {
 		go func() {
 			sizes := rand.New(rand.NewPCG(1, 2))
 			for rest := sent; len(rest) > 0; {
-				rest = rest[must(near.Write(rest[:min(len(rest), 1+sizes.IntN(largest))])):]
+				rest = rest[must.Get(near.Write(rest[:min(len(rest), 1+sizes.IntN(largest))])):]
 			}
 			_ = near.CloseWrite()
 		}()
-		if got := must(io.ReadAll(near)); !bytes.Equal(got, sent) {
+		if got := must.Get(io.ReadAll(near)); !bytes.Equal(got, sent) {
 			t.Errorf("writes of up to %d bytes: got %d bytes of %d, or other ones", largest, len(got), len(sent))
 		}
 		if _, err := near.Write([]byte("x")); !errors.Is(err, syscall.EPIPE) {
@@ -72,8 +67,8 @@ func TestDialSaysWhyItFailed(t *testing.T) {
 	if _, err := host.Dial(t.Context(), testPort); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("with no listener: %v", err)
 	}
-	must(guest.Listen(testPort))
-	must(host.Dial(t.Context(), testPort))
+	must.Get(guest.Listen(testPort))
+	must.Get(host.Dial(t.Context(), testPort))
 	if _, err := guest.Listen(testPort); !errors.Is(err, syscall.EADDRINUSE) {
 		t.Errorf("listening twice: %v", err)
 	}

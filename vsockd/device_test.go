@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vsockd/internal/fakeguest"
 )
 
@@ -58,8 +59,8 @@ func TestADialWaitsForTheDriverAndAnUnplugBreaksItsConnection(t *testing.T) {
 	for range 2 {
 		answer := make(chan string)
 		go func() {
-			conn := must(host.Dial(t.Context(), 7))
-			must(conn.Write(greeting))
+			conn := must.Get(host.Dial(t.Context(), 7))
+			must.Get(conn.Write(greeting))
 			got, err := io.ReadAll(conn)
 			if !errors.Is(err, syscall.ECONNRESET) {
 				t.Errorf("an unplug gave %v", err)
@@ -99,12 +100,12 @@ func TestADriverThatBreaksTheRulesEndsTheDevice(t *testing.T) {
 		},
 	} {
 		host := NewSwitch()
-		listener := must(host.Listen(testPort))
+		listener := must.Get(host.Listen(testPort))
 		frontend, wait := fakeguest.Connect(t, host.ServeVhostUser)
 		d := plug(frontend)
 		d.send(fromGuest(1, opRequest, nil), nil)
 		d.receive(t, opResponse)
-		conn := must(listener.Accept())
+		conn := must.Get(listener.Accept())
 		misbehave(d)
 		if err := wait(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func echo(listener net.Listener) {
@@ -35,8 +37,8 @@ func TestHybridSocketsJoinBothWaysInAFolderWithALongPath(t *testing.T) {
 	}
 	t.Chdir(dir)
 	host, guest := newPair(t)
-	go echo(must(guest.Listen(7)))
-	outside := must(net.Listen("unix", "v.sock_52"))
+	go echo(must.Get(guest.Listen(7)))
+	outside := must.Get(net.Listen("unix", "v.sock_52"))
 	defer outside.Close()
 	go echo(outside)
 
@@ -57,12 +59,12 @@ func TestHybridSocketsJoinBothWaysInAFolderWithALongPath(t *testing.T) {
 		fmt.Sprintf("%-*s\n", maxConnectLine-1, "CONNECT 7"): `^OK \d+\n$`,
 		fmt.Sprintf("%-*s\n", maxConnectLine, "CONNECT 7"):   `^$`,
 	} {
-		if got := exchange(must(net.Dial("unix", "v.sock")), request); !regexp.MustCompile(want).MatchString(got) {
+		if got := exchange(must.Get(net.Dial("unix", "v.sock")), request); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("%q got %q", request, got)
 		}
 	}
 	for port, want := range map[uint32]string{52: "hello", 53: ""} {
-		if got := exchange(must(guest.Dial(ctx, port)), "hello"); got != want {
+		if got := exchange(must.Get(guest.Dial(ctx, port)), "hello"); got != want {
 			t.Errorf("port %d answered %q", port, got)
 		}
 	}
@@ -85,7 +87,7 @@ func FuzzConnectLine(f *testing.F) {
 			return
 		}
 		_, rest, _ := strings.Cut(input, "\n")
-		if again := must(readConnect(strings.NewReader(fmt.Sprintln("CONNECT", port)))); again != port || r.Len() != len(rest) {
+		if again := must.Get(readConnect(strings.NewReader(fmt.Sprintln("CONNECT", port)))); again != port || r.Len() != len(rest) {
 			t.Fatalf("port %d, then %d, with %d bytes left", port, again, r.Len())
 		}
 	})

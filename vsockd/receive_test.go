@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // A recorder is the link to a guest that a test plays, packet by packet.
@@ -21,7 +23,7 @@ type recorder struct {
 func newRecorder() *recorder {
 	r := &recorder{Switch: NewSwitch()}
 	r.link = r
-	must(r.Listen(testPort))
+	must.Get(r.Listen(testPort))
 	return r
 }
 
@@ -68,7 +70,7 @@ func (r *recorder) expect(t *testing.T, port uint32, op operation, payload []byt
 func (r *recorder) connect(t *testing.T, port uint32) *Conn {
 	t.Helper()
 	r.expect(t, port, opRequest, nil, opResponse)
-	return must(r.listeners[testPort].Accept()).(*Conn)
+	return must.Get(r.listeners[testPort].Accept()).(*Conn)
 }
 
 func TestAGuestThatOverrunsItsCreditIsCutOff(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -32,24 +33,24 @@ func BenchmarkFleet(b *testing.B) {
 	u := harness.NewUser(b, intent)
 	u.Env = append(u.Env, "INTENTD_DB="+database)
 	operatorToken, nodeToken := u.Must("token", "create", "--role", "operator"), u.Must("token", "create", "--role", "node")
-	service := container.New(must(store.OpenPostgres(ctx, database)), u.State)
+	service := container.New(must.Get(store.OpenPostgres(ctx, database)), u.State)
 	defer service.Close()
-	proposal := container.Propose(must(resolve.Load(resolve.Request{File: u.Path("intent.yaml")})))
+	proposal := container.Propose(must.Get(resolve.Load(resolve.Request{File: u.Path("intent.yaml")})))
 	names := make([]string, *fleetNodes)
 	for i := range names {
-		names[i] = must(service.Create(ctx, fmt.Sprint("node", i), proposal)).Name
+		names[i] = must.Get(service.Create(ctx, fmt.Sprint("node", i), proposal)).Name
 	}
 	pad(b, service, names[0], *fleetContainers-len(names))
 
 	server := u.Start("serve", "--listen", "127.0.0.1:0")
 	url := regexp.MustCompile(`http://[\d.:]+`).FindString(server.Stderr.Await("}\n"))
-	operator, state := must(client.New(url, operatorToken)), b.TempDir()
+	operator, state := must.Get(client.New(url, operatorToken)), b.TempDir()
 	told := make(chan time.Time, len(names))
 	var nodes sync.WaitGroup
 	var lapses atomic.Int64
 	var holders []*container.Holder
 	for _, name := range names {
-		holder := must(must(client.New(url, nodeToken)).Start(ctx, state, must(operator.ExportGrant(ctx, name, "")), nil))
+		holder := must.Get(must.Get(client.New(url, nodeToken)).Start(ctx, state, must.Get(operator.ExportGrant(ctx, name, "")), nil))
 		holders = append(holders, holder)
 		nodes.Go(func() {
 			update, err := holder.Next(ctx)
@@ -60,11 +61,11 @@ func BenchmarkFleet(b *testing.B) {
 			}
 			if errors.Is(err, container.ErrRevoked) {
 				told <- time.Now()
-				check(holder.Close(137, "revoked"))
+				must.Do(holder.Close(137, "revoked"))
 			}
 		})
 	}
-	if listed := len(must(operator.List(ctx))); listed != *fleetContainers {
+	if listed := len(must.Get(operator.List(ctx))); listed != *fleetContainers {
 		b.Fatalf("the server lists %d containers", listed)
 	}
 	idle := cpuShare(server.Cmd.Process.Pid, container.DefaultLease)
@@ -72,7 +73,7 @@ func BenchmarkFleet(b *testing.B) {
 	var reached, returned []time.Duration
 	for b.Loop() {
 		start := time.Now()
-		must(operator.Revoke(ctx, names[len(reached)], "", 0))
+		must.Get(operator.Revoke(ctx, names[len(reached)], "", 0))
 		returned = append(returned, time.Since(start))
 		reached = append(reached, (<-told).Sub(start))
 	}
@@ -84,10 +85,10 @@ func BenchmarkFleet(b *testing.B) {
 	b.ReportMetric(float64(lapses.Load()), "lapses")
 
 	for _, holder := range holders {
-		check(holder.Close(0, ""))
+		must.Do(holder.Close(0, ""))
 	}
 	nodes.Wait()
-	check(server.Cmd.Process.Signal(syscall.SIGTERM))
+	must.Do(server.Cmd.Process.Signal(syscall.SIGTERM))
 	server.Wait().Expect(0)
 }
 
@@ -102,6 +103,6 @@ func cpuShare(pid int, over time.Duration) float64 {
 }
 
 func procFigure(pid int, file, pattern string) float64 {
-	text := must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)))
-	return must(strconv.ParseFloat(string(regexp.MustCompile(pattern).FindSubmatch(text)[1]), 64))
+	text := must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)))
+	return must.Get(strconv.ParseFloat(string(regexp.MustCompile(pattern).FindSubmatch(text)[1]), 64))
 }

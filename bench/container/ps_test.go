@@ -13,6 +13,7 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/store/postgrestest"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 	"github.com/intentd/intentd/vsockd/grant"
 )
@@ -32,28 +33,17 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 // pad adds copies of a container's summary and signed transition. They take up room, and would not verify.
 func pad(b *testing.B, service *container.Service, like string, copies int) {
-	check(service.Store().Update(b.Context(), func(tx *store.Tx) error {
-		c := must(tx.Find(like))
-		link := must(tx.Links(c.ID, 1))[0]
+	must.Do(service.Store().Update(b.Context(), func(tx *store.Tx) error {
+		c := must.Get(tx.Find(like))
+		link := must.Get(tx.Links(c.ID, 1))[0]
 		for i := range copies {
 			c.Name, c.Created = fmt.Sprint("copy", i), time.Now()
 			c.ID = grant.Sum([]byte(c.Name)).String()[:grant.IDLength]
 			c.Family = c.ID
-			check(tx.SaveContainer(c))
-			check(tx.AddLink(c.ID, 1, link))
+			must.Do(tx.SaveContainer(c))
+			must.Do(tx.AddLink(c.ID, 1, link))
 		}
 		return nil
 	}))
@@ -68,16 +58,16 @@ func BenchmarkPs(b *testing.B) {
 	for _, containers := range []int{10, 10_000} {
 		u := harness.NewUser(b, intent)
 		u.Must("create", "--name", "first")
-		service := must(container.Open(b.Context(), u.State))
+		service := must.Get(container.Open(b.Context(), u.State))
 		pad(b, service, "first", containers-1)
-		check(service.Close())
+		must.Do(service.Close())
 		for _, json := range []bool{false, true} {
 			b.Run(fmt.Sprintf("containers=%d/json=%t", containers, json), func(b *testing.B) {
 				var times []time.Duration
 				var cpu time.Duration
 				for b.Loop() {
 					ps, start := u.Command("ps", fmt.Sprint("--json=", json)), time.Now()
-					check(ps.Run())
+					must.Do(ps.Run())
 					times, cpu = append(times, time.Since(start)), cpu+ps.ProcessState.UserTime()+ps.ProcessState.SystemTime()
 				}
 				b.ReportMetric(percentile(times, 50)*1e6, "ns/op")

@@ -12,6 +12,7 @@ import (
 	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/machine/qemu"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/tunnel"
 )
@@ -33,7 +34,7 @@ func BenchmarkEgress(b *testing.B) {
 					for b.Loop() {
 						fmt.Fprintln(orders, port, job.Upload, job.Download)
 						_, err := orders.Read(make([]byte, 1))
-						check(b, err)
+						must.Pass(b, err)
 					}
 				})
 			}
@@ -41,16 +42,9 @@ func BenchmarkEgress(b *testing.B) {
 	}
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func startServer(b *testing.B) uint16 {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	check(b, err)
+	must.Pass(b, err)
 	b.Cleanup(func() { listener.Close() })
 	go tunnel.Serve(listener, func(conn tunnel.Conn) {
 		var order Order
@@ -64,29 +58,29 @@ func startServer(b *testing.B) uint16 {
 
 func boot(b *testing.B, network string, port uint16) net.Conn {
 	image, err := guest.Build(b.Context(), guest.Options{Init: "./init"})
-	check(b, err)
+	must.Pass(b, err)
 	if network == "qemu-user" {
 		program, err := wrap.QEMU(b.TempDir(), "-netdev", "user,id=net,ipv6=off", "-device", "virtio-net-pci,netdev=net,romfile=,addr=8")
-		check(b, err)
+		must.Pass(b, err)
 		b.Setenv(qemu.ProgramVariable, program)
 	}
 	vm, err := qemu.New(machine.Config{Guest: image, Console: os.Stderr})
-	check(b, err)
+	must.Pass(b, err)
 	b.Cleanup(func() { vm.Close() })
 
 	server := refine.Endpoint{Protocols: refine.TCP, Name: refine.HostLoopback, FirstPort: port, LastPort: port}
 	policy, err := refine.Compile(refine.Authority{Layers: []refine.Layer{{Allow: []refine.Rule{{Key: refine.Connect, Endpoint: server}}}}})
-	check(b, err)
+	must.Pass(b, err)
 	outbound, err := vm.Listen(tunnel.OutboundPort)
-	check(b, err)
+	must.Pass(b, err)
 	wall := egress.New(egress.Config{
 		Policy: policy, Valid: func() error { return nil },
 		OnRefusal: func(refusal *refine.Refusal) { b.Error(refusal) }, OnFailure: func(err error) { b.Error(err) },
 	})
 	go wall.Serve(outbound)
 
-	check(b, vm.Boot(b.Context()))
+	must.Pass(b, vm.Boot(b.Context()))
 	orders, err := machine.DialListener(b.Context(), vm, Port)
-	check(b, err)
+	must.Pass(b, err)
 	return orders
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/machine/qemu"
 	"github.com/intentd/intentd/intentd/share"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -27,33 +28,22 @@ type vm struct {
 	results *json.Decoder
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func boot(tb testing.TB, folder string) *vm {
-	image := must(guest.Build(tb.Context(), guest.Options{Init: "./init"}))
+	image := must.Get(guest.Build(tb.Context(), guest.Options{Init: "./init"}))
 	tb.Setenv(qemu.ProgramVariable, qemuWithPeers(tb, folder))
-	m := must(qemu.New(machine.Config{Guest: image, Console: os.Stderr}))
-	tb.Cleanup(func() { check(m.Close()) })
+	m := must.Get(qemu.New(machine.Config{Guest: image, Console: os.Stderr}))
+	tb.Cleanup(func() { must.Do(m.Close()) })
 
-	server := must(share.New(share.Config{Dir: tb.TempDir(), Policy: policy(folder)}))
-	tb.Cleanup(func() { check(server.Close()) })
-	requestPort, noticePort := must(m.Listen(relay.RequestPort)), must(m.Listen(relay.NoticePort))
-	check(m.Boot(tb.Context()))
-	requests, notices := must(requestPort.Accept()), must(noticePort.Accept())
-	go func() { check(server.Serve(requests, notices)) }()
+	server := must.Get(share.New(share.Config{Dir: tb.TempDir(), Policy: policy(folder)}))
+	tb.Cleanup(func() { must.Do(server.Close()) })
+	requestPort, noticePort := must.Get(m.Listen(relay.RequestPort)), must.Get(m.Listen(relay.NoticePort))
+	must.Do(m.Boot(tb.Context()))
+	requests, notices := must.Get(requestPort.Accept()), must.Get(noticePort.Accept())
+	go func() { must.Do(server.Serve(requests, notices)) }()
 
-	conn := must(m.Dial(tb.Context(), Port))
+	conn := must.Get(m.Dial(tb.Context(), Port))
 	v := &vm{json.NewEncoder(conn), json.NewDecoder(conn)}
-	check(v.orders.Encode(server.Mounts()))
+	must.Do(v.orders.Encode(server.Mounts()))
 	return v
 }
 
@@ -61,7 +51,7 @@ func policy(folder string) *refine.Policy {
 	rule := func(key refine.Key, base, glob string) refine.Rule {
 		return refine.Rule{Key: key, Path: refine.Path{Base: base, Glob: glob}}
 	}
-	return must(refine.Compile(refine.Authority{
+	return must.Get(refine.Compile(refine.Authority{
 		Workspace: folder,
 		Baseline:  refine.Baseline{Shared: []refine.Path{{Base: folder}}, Private: []string{"/tmp"}},
 		Layers: []refine.Layer{{
@@ -75,9 +65,9 @@ func policy(folder string) *refine.Policy {
 func qemuWithPeers(tb testing.TB, folder string) string {
 	scratch := tb.TempDir()
 	socket := filepath.Join(scratch, "socket")
-	listener := must(net.ListenUnix("unix", &net.UnixAddr{Name: socket}))
-	tb.Cleanup(func() { check(listener.Close()) })
-	listening := must(listener.File())
+	listener := must.Get(net.ListenUnix("unix", &net.UnixAddr{Name: socket}))
+	tb.Cleanup(func() { must.Do(listener.Close()) })
+	listening := must.Get(listener.File())
 	defer listening.Close()
 
 	daemon := exec.Command(virtiofsd, "--fd=3", "-o", "source="+folder+",cache=auto,sandbox=chroot,log_level=err")
@@ -93,7 +83,7 @@ func qemuWithPeers(tb testing.TB, folder string) string {
 	}
 	tb.Cleanup(func() { _ = errors.Join(daemon.Process.Kill(), daemon.Wait()) })
 
-	return must(wrap.QEMU(scratch,
+	return must.Get(wrap.QEMU(scratch,
 		"-fsdev", "local,id=plan9,path="+folder+",security_model=none", "-device", "virtio-9p-pci,fsdev=plan9,mount_tag=9p,addr=8",
 		"-chardev", "socket,id=virtiofs,path="+socket, "-device", "vhost-user-fs-pci,chardev=virtiofs,tag=virtiofs,addr=9"))
 }
@@ -104,12 +94,12 @@ func (v *vm) run(tb testing.TB, script string) string {
 	return v.finish(tb)
 }
 
-func (v *vm) start(script string) { check(v.orders.Encode(script)) }
+func (v *vm) start(script string) { must.Do(v.orders.Encode(script)) }
 
 func (v *vm) finish(tb testing.TB) string {
 	tb.Helper()
 	var result Result
-	check(v.results.Decode(&result))
+	must.Do(v.results.Decode(&result))
 	if result.Error != "" {
 		tb.Fatalf("%s\n%.2000s", result.Error, result.Output)
 	}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 var (
@@ -33,10 +35,10 @@ const (
 )
 
 func BenchmarkShare(b *testing.B) {
-	folder := must(filepath.EvalSymlinks(b.TempDir()))
+	folder := must.Get(filepath.EvalSymlinks(b.TempDir()))
 	// virtiofsd keeps a descriptor for each file and folder that the guest knows.
 	var limit unix.Rlimit
-	check(unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+	must.Do(unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
 	if most := int(min(limit.Max, math.MaxInt32) / 10 * 9); *files > most {
 		fmt.Printf("note: the repository has %d files, since virtiofsd may open only %d\n", most, limit.Max)
 		*files = most
@@ -78,7 +80,7 @@ func (j job) measure(b *testing.B, guest *vm, filesystem Filesystem, folder stri
 	var used time.Duration
 	for b.Loop() {
 		b.StopTimer()
-		check(os.RemoveAll(folder + "/out"))
+		must.Do(os.RemoveAll(folder + "/out"))
 		guest.run(b, dropCaches)
 		for range j.warmUps {
 			guest.run(b, script)
@@ -105,7 +107,7 @@ func hostEdits(b *testing.B, guest *vm, folder string) {
 	var total, worst time.Duration
 	for b.Loop() {
 		for range edits {
-			check(os.WriteFile(folder+"/edited", []byte("old\n"), 0o644))
+			must.Do(os.WriteFile(folder+"/edited", []byte("old\n"), 0o644))
 			guest.start(fmt.Sprintf(`cd '%s'; await() { until read text <edited && [ "$text" = $1 ]; do :; done; }
 				await old; : >ready; await new`, folder))
 			for os.Remove(folder+"/ready") != nil {
@@ -113,7 +115,7 @@ func hostEdits(b *testing.B, guest *vm, folder string) {
 			}
 			time.Sleep(50 * time.Millisecond) // The edit starts a batch of events of its own.
 			start := time.Now()
-			check(os.WriteFile(folder+"/edited", []byte("new\n"), 0o644))
+			must.Do(os.WriteFile(folder+"/edited", []byte("new\n"), 0o644))
 			guest.finish(b)
 			total, worst = total+time.Since(start), max(worst, time.Since(start))
 		}
@@ -129,8 +131,8 @@ func populate(b *testing.B, folder string) {
 	for index := range *files {
 		inner := index / filesInFolder
 		name := fmt.Sprintf("%s/repo/%d/%d/%d.c", folder, inner/filesInFolder, inner%filesInFolder, index)
-		check(os.MkdirAll(filepath.Dir(name), 0o755))
-		check(os.WriteFile(name, []byte(strings.Repeat(fmt.Sprintf("int value_%020d;\n", index), 1+random.IntN(256))), 0o644))
+		must.Do(os.MkdirAll(filepath.Dir(name), 0o755))
+		must.Do(os.WriteFile(name, []byte(strings.Repeat(fmt.Sprintf("int value_%020d;\n", index), 1+random.IntN(256))), 0o644))
 	}
 	// Each filesystem numbers inodes in its own way, and one index must suit them all.
 	onHost(b, folder, fmt.Sprintf(`

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestMain(m *testing.M) {
@@ -19,17 +21,10 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // pair returns a connected socket's end for the test, and a descriptor for the relay.
 func pair(t *testing.T, kind int) (*os.File, int) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
-	check(t, err)
+	must.Pass(t, err)
 	ours := os.NewFile(uintptr(fds[0]), "socket")
 	t.Cleanup(func() { ours.Close() })
 	return ours, fds[1]
@@ -40,7 +35,7 @@ func start(t *testing.T) (*Relay, *os.File) {
 	kernel, device := pair(t, unix.SOCK_SEQPACKET)
 	defer unix.Close(device)
 	relay, err := startProcess(device)
-	check(t, err)
+	must.Pass(t, err)
 	t.Cleanup(func() {
 		unix.Close(relay.control)
 		var status unix.WaitStatus
@@ -56,7 +51,7 @@ func attach(t *testing.T, relay *Relay) (requests, notices *os.File) {
 	notices, theirNotices := pair(t, unix.SOCK_STREAM)
 	defer unix.Close(theirRequests)
 	defer unix.Close(theirNotices)
-	check(t, relay.Attach(theirRequests, theirNotices))
+	must.Pass(t, relay.Attach(theirRequests, theirNotices))
 	return requests, notices
 }
 
@@ -69,7 +64,7 @@ func message(length int, filler byte) []byte {
 func write(t *testing.T, to io.Writer, data []byte) {
 	t.Helper()
 	_, err := to.Write(data)
-	check(t, err)
+	must.Pass(t, err)
 }
 
 // expect reads once, so it also checks where a message ends.
@@ -77,7 +72,7 @@ func expect(t *testing.T, from io.Reader, want []byte) {
 	t.Helper()
 	got := make([]byte, MaxMessage)
 	count, err := from.Read(got)
-	check(t, err)
+	must.Pass(t, err)
 	if !bytes.Equal(got[:count], want) {
 		t.Fatalf("got %d bytes (%.8x), want %d (%.8x)", count, got, len(want), want)
 	}
@@ -108,10 +103,10 @@ func TestABarrierIsAnsweredAfterTheNoticesBeforeIt(t *testing.T) {
 	_, notices := attach(t, relay)
 	write(t, notices, slices.Concat(message(40, 1), message(replyHeaderSize, 0), message(40, 2)))
 	_, err := io.ReadFull(notices, make([]byte, 1))
-	check(t, err)
-	check(t, unix.SetNonblock(int(kernel.Fd()), true))
+	must.Pass(t, err)
+	must.Pass(t, unix.SetNonblock(int(kernel.Fd()), true))
 	expect(t, kernel, message(40, 1))
-	check(t, unix.SetNonblock(int(kernel.Fd()), false))
+	must.Pass(t, unix.SetNonblock(int(kernel.Fd()), false))
 	expect(t, kernel, message(40, 2))
 }
 
@@ -129,7 +124,7 @@ func TestARequestCrossesAPauseExactlyOnce(t *testing.T) {
 		write(t, kernel, message(40, round+1))
 		write(t, requests, message(24, round+1))
 		requests.Close()
-		check(t, <-paused)
+		must.Pass(t, <-paused)
 		expect(t, kernel, message(24, round+1))
 	}
 }

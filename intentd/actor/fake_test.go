@@ -15,6 +15,7 @@ import (
 	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/resolve"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vsockd"
 	"github.com/intentd/intentd/vsockd/wire"
 )
@@ -55,15 +56,8 @@ type play struct {
 	stderr     bytes.Buffer
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func propose(intent string) container.Proposal {
-	return container.Propose(must(resolve.Load(resolve.Request{File: resolve.DefaultFile, Content: []byte(intent)})))
+	return container.Propose(must.Get(resolve.Load(resolve.Request{File: resolve.DefaultFile, Content: []byte(intent)})))
 }
 
 // wakeFake returns once the actor waits for its guest's first Ready.
@@ -74,7 +68,7 @@ func wakeFake(t *testing.T) *play {
 	t.Chdir(t.TempDir())
 	host, guestSide := vsockd.Pair()
 	p := &play{
-		T: t, containers: must(container.Open(t.Context(), home)), machine: &fakeMachine{vsock: host},
+		T: t, containers: must.Get(container.Open(t.Context(), home)), machine: &fakeMachine{vsock: host},
 		signals: make(chan os.Signal), outcome: make(chan Outcome, 1),
 	}
 	p.machine.life, p.machine.end = context.WithCancel(t.Context())
@@ -86,14 +80,14 @@ func wakeFake(t *testing.T) *play {
 		p.containers.Close()
 	})
 
-	listener := must(guestSide.Listen(wire.Port))
-	holder := must(p.containers.Start(t.Context(), "job", propose("objective: Play\nallow:\n  read: [.]\n"), container.Enrolment{}))
+	listener := must.Get(guestSide.Listen(wire.Port))
+	holder := must.Get(p.containers.Start(t.Context(), "job", propose("objective: Play\nallow:\n  read: [.]\n"), container.Enrolment{}))
 	options := Options{Console: console.New(strings.NewReader(""), &bytes.Buffer{}, &p.stderr), Signals: p.signals}
 	go func() { p.outcome <- Run(t.Context(), holder, &Warm{}, Command{Args: []string{"play"}}, options) }()
-	p.Conn = wire.ToHost(must(listener.Accept()))
+	p.Conn = wire.ToHost(must.Get(listener.Accept()))
 	receive[*wire.Wake](p)
-	must(guestSide.Dial(t.Context(), relay.RequestPort))
-	must(guestSide.Dial(t.Context(), relay.NoticePort))
+	must.Get(guestSide.Dial(t.Context(), relay.RequestPort))
+	must.Get(guestSide.Dial(t.Context(), relay.NoticePort))
 	return p
 }
 
@@ -110,7 +104,7 @@ func bindFake(t *testing.T) *play {
 // receive skips to the next message of a type.
 func receive[T wire.Message](p *play) T {
 	for {
-		if message, ok := must(p.Receive()).(T); ok {
+		if message, ok := must.Get(p.Receive()).(T); ok {
 			return message
 		}
 	}

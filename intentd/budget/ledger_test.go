@@ -12,31 +12,25 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/store/postgrestest"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
 var postgres postgrestest.Server
 
 func TestMain(m *testing.M) {
-	config := must(os.MkdirTemp("", "config"))
+	config := must.Get(os.MkdirTemp("", "config"))
 	defer os.RemoveAll(config)
-	must(0, os.Setenv("XDG_CONFIG_HOME", config))
+	must.Get(0, os.Setenv("XDG_CONFIG_HOME", config))
 	defer postgres.Close()
 	m.Run()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func onEachStore(t *testing.T, test func(*testing.T, *container.Service)) {
 	for name, open := range map[string]func(*testing.T) *container.Service{
-		"sqlite": func(t *testing.T) *container.Service { return must(container.Open(t.Context(), t.TempDir())) },
+		"sqlite": func(t *testing.T) *container.Service { return must.Get(container.Open(t.Context(), t.TempDir())) },
 		"postgres": func(t *testing.T) *container.Service {
-			return container.New(must(store.OpenPostgres(t.Context(), postgres.URL(t))), t.TempDir())
+			return container.New(must.Get(store.OpenPostgres(t.Context(), postgres.URL(t))), t.TempDir())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,8 +62,8 @@ var errAbandoned = errors.New("abandoned after the charge")
 
 // spender returns what a gate in the container would charge with.
 func spender(t *testing.T, containers *container.Service, name string) func(abandon bool, actions ...refine.Action) (paid bool) {
-	ledger := NewLedger(containers, must(containers.Get(t.Context(), name)).ID)
-	policy := refine.CompileOperations(must(containers.Terms(t.Context(), name)).Authority)
+	ledger := NewLedger(containers, must.Get(containers.Get(t.Context(), name)).ID)
+	policy := refine.CompileOperations(must.Get(containers.Terms(t.Context(), name)).Authority)
 	return func(abandon bool, actions ...refine.Action) bool {
 		err := containers.Store().Update(t.Context(), func(tx *store.Tx) error {
 			if _, err := ledger.Charge(tx, policy, actions); err != nil || !abandon {
@@ -87,9 +81,9 @@ func spender(t *testing.T, containers *container.Service, name string) func(aban
 func TestLedgersAgreeWithPlainCounters(t *testing.T) {
 	onEachStore(t, func(t *testing.T, containers *container.Service) {
 		ceilings := map[string]map[string]int64{"parent": {"/a": 300, "/b": 120}, "left": {"/a": 90, "/b": 120}, "right": {"/a": 250, "/b": 20}}
-		must(containers.Create(t.Context(), "parent", writing(ceilings["parent"])))
-		must(containers.Delegate(t.Context(), "parent", "left", writing(ceilings["left"])))
-		must(containers.Delegate(t.Context(), "parent", "right", writing(ceilings["right"])))
+		must.Get(containers.Create(t.Context(), "parent", writing(ceilings["parent"])))
+		must.Get(containers.Delegate(t.Context(), "parent", "left", writing(ceilings["left"])))
+		must.Get(containers.Delegate(t.Context(), "parent", "right", writing(ceilings["right"])))
 
 		random, names := rand.New(rand.NewSource(1)), []string{"parent", "left", "right"}
 		gates, spent, outcomes := map[string]func(bool, ...refine.Action) bool{}, map[[2]string]int64{}, map[bool]int{}
@@ -133,11 +127,11 @@ func TestLedgersAgreeWithPlainCounters(t *testing.T) {
 func TestConcurrentChargesNeverOverspend(t *testing.T) {
 	onEachStore(t, func(t *testing.T, containers *container.Service) {
 		proposal := writing(map[string]int64{"/a": 7})
-		must(containers.Create(t.Context(), "parent", proposal))
+		must.Get(containers.Create(t.Context(), "parent", proposal))
 		var paid atomic.Int32
 		var calls sync.WaitGroup
 		for _, name := range []string{"left", "right"} {
-			must(containers.Delegate(t.Context(), "parent", name, proposal))
+			must.Get(containers.Delegate(t.Context(), "parent", name, proposal))
 		}
 		for _, name := range []string{"left", "right", "left", "parent"} {
 			charge := spender(t, containers, name)

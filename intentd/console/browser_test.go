@@ -18,6 +18,8 @@ import (
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/go-rod/rod/lib/utils"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 const patience = time.Minute
@@ -25,10 +27,10 @@ const patience = time.Minute
 var chromium *rod.Browser
 
 func TestMain(m *testing.M) {
-	user := must(os.MkdirTemp("", "user"))
+	user := must.Get(os.MkdirTemp("", "user"))
 	defer os.RemoveAll(user)
 	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "INTENTD_HOME"} {
-		check(os.Setenv(variable, filepath.Join(user, variable)))
+		must.Do(os.Setenv(variable, filepath.Join(user, variable)))
 	}
 	defer startChromium(filepath.Join(user, "profile"))()
 	m.Run()
@@ -44,7 +46,7 @@ func startChromium(profile string) (stop func()) {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // It won't start as root otherwise.
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	stderr := must(cmd.StderrPipe())
+	stderr := must.Get(cmd.StderrPipe())
 	if err := cmd.Start(); err != nil {
 		panic(fmt.Errorf("%w (make test installs Chromium)", err))
 	}
@@ -67,7 +69,7 @@ type tab struct {
 
 func (w *world) open(fragment string) *tab {
 	page := chromium.MustPage().MustSetViewport(1360, 860, 1, false)
-	check(proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
+	must.Do(proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	var watching sync.WaitGroup
 	watching.Go(page.Context(ctx).EachEvent(
@@ -80,7 +82,7 @@ func (w *world) open(fragment string) *tab {
 			}
 		},
 	))
-	w.t.Cleanup(func() { cancel(); watching.Wait(); check(page.Close()) })
+	w.t.Cleanup(func() { cancel(); watching.Wait(); must.Do(page.Close()) })
 	often := func() utils.Sleeper { return utils.BackoffSleeper(10*time.Millisecond, 50*time.Millisecond, nil) }
 	b := &tab{page.Context(ctx).Sleeper(often).WithPanic(func(cause any) {
 		w.t.Helper()

@@ -12,6 +12,7 @@ import (
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -34,7 +35,7 @@ func TestSignInLastsAsLongAsItsToken(t *testing.T) {
 
 	b.MustReload()
 	b.see("#tree", "meanwhile")
-	check(w.tokens.Revoke(w.ctx, "duty-viewer"))
+	must.Do(w.tokens.Revoke(w.ctx, "duty-viewer"))
 	b.see("#sign-in-error", "was revoked")
 	if page := b.MustEval(`() => document.body.textContent + sessionStorage.token`).Str(); strings.Contains(page, "meanwhile") || !strings.HasSuffix(page, "undefined") {
 		t.Errorf("left behind: %s", page)
@@ -59,7 +60,7 @@ func TestRefusalsAppearLiveOnTheLinesThatTheyExceeded(t *testing.T) {
 	b.see(".unplaced", "The baseline denies")
 
 	mail := action("mail.send(size=614500B)", "send")
-	check(w.charge(holder, mail))
+	must.Do(w.charge(holder, mail))
 	refusal, _ := errors.AsType[*refine.Refusal](w.charge(holder, mail))
 	holder.Refused(refusal)
 	b.see("[data-line='9'].exceeded", "on top of 614500B spent")
@@ -67,7 +68,7 @@ func TestRefusalsAppearLiveOnTheLinesThatTheyExceeded(t *testing.T) {
 	b.see(".budgets", "1 of 3")
 
 	// The same name, the same objective and the same line: only the text tells the two files apart.
-	must(w.Narrow(w.ctx, "q3", propose("intent.yaml", withoutContracts), 0))
+	must.Get(w.Narrow(w.ctx, "q3", propose("intent.yaml", withoutContracts), 0))
 	attempt(holder, refine.Read, "contracts/a.pdf")
 	attempt(holder, refine.Read, "payroll.csv")
 	b.see(".file:nth-of-type(1) [data-line='4']", "contracts/a.pdf")
@@ -79,18 +80,18 @@ func TestRefusalsAppearLiveOnTheLinesThatTheyExceeded(t *testing.T) {
 	b.use("#intent a", "Show the latest")
 	b.see(".epochs [aria-current]", "Narrowed")
 
-	check(w.Remove(w.ctx, "q3", true))
+	must.Do(w.Remove(w.ctx, "q3", true))
 	b.see("#heading", "not found")
 }
 
 func TestTheIntentShownIsTheOneInForce(t *testing.T) {
 	w := newWorld(t)
 	w.create("q3", revenue)
-	must(w.Revise(w.ctx, "q3", func(terms container.Proposal) (_ container.Proposal, err error) {
+	must.Get(w.Revise(w.ctx, "q3", func(terms container.Proposal) (_ container.Proposal, err error) {
 		terms.Authority, err = resolve.Widen(terms.Authority, terms.Env, "", refine.Write, "./notes.txt")
 		return terms, err
 	}, 0))
-	must(w.Delegate(w.ctx, "q3", "charts", propose("charts.yaml", charts+strings.Repeat("\n", resolve.MaxKeptText))))
+	must.Get(w.Delegate(w.ctx, "q3", "charts", propose("charts.yaml", charts+strings.Repeat("\n", resolve.MaxKeptText))))
 	attempt(w.run("charts", "plot"), refine.Write, "reports/q3.md")
 
 	b := w.signIn(token.Viewer, "#in=charts")
@@ -104,7 +105,7 @@ func TestTheIntentShownIsTheOneInForce(t *testing.T) {
 func TestAnOperatorApprovesSuspendsAndRevokesByKeyboard(t *testing.T) {
 	w := newWorld(t)
 	q3 := w.create("q3", revenue)
-	must(w.Delegate(w.ctx, "q3", "charts", propose("charts.yaml", charts)))
+	must.Get(w.Delegate(w.ctx, "q3", "charts", propose("charts.yaml", charts)))
 	w.run("charts", "plot")
 	b := w.signIn(token.Operator, "")
 	b.see("#tree", "q3")
@@ -172,7 +173,7 @@ func TestAViewerSeesNoButtons(t *testing.T) {
 
 func TestAHundredThousandContainersComeAPageAtATime(t *testing.T) {
 	w := newWorld(t)
-	check(w.Store().Update(w.ctx, func(tx *store.Tx) error {
+	must.Do(w.Store().Update(w.ctx, func(tx *store.Tx) error {
 		_, err := tx.Exec(`WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 100000)
 			INSERT INTO containers (id, name, family, signer, objective, state, epoch, root, created, expires)
 			SELECT printf('%032x', n), printf('job-%06d', n), '', '', printf('Process shard %d of 100000', n), 'active', 1, '', n, 0 FROM counted`)

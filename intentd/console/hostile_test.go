@@ -10,6 +10,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -17,7 +18,7 @@ func TestMarkupAndEscapesInANameShowAsText(t *testing.T) {
 	const markup = `"><img src=x onerror=alert(1)>`
 	const name = markup + "\x1b[2J\u202e\u009b\n"
 	w := newWorld(t)
-	c := must(w.Create(w.ctx, "q3", propose(name, fmt.Sprintf("objective: %q\nallow:\n  write: ./reports # %s\n", name+".", markup))))
+	c := must.Get(w.Create(w.ctx, "q3", propose(name, fmt.Sprintf("objective: %q\nallow:\n  write: ./reports # %s\n", name+".", markup))))
 	attempt(w.run("q3", "cat", name), refine.Write, name+"\xff")
 	w.ask(c, `{"path":"`+name+`"}`)
 
@@ -68,7 +69,7 @@ func TestAPageOnAnotherOriginCanDoNothing(t *testing.T) {
 	if borrowed := b.MustEval(`() => sessionStorage.length + document.cookie.length + document.images[0].naturalWidth`).Int(); borrowed != 0 {
 		t.Error("it read the console's storage or files")
 	}
-	for _, frame := range must(proto.PageGetFrameTree{}.Call(b)).FrameTree.ChildFrames {
+	for _, frame := range must.Get(proto.PageGetFrameTree{}.Call(b)).FrameTree.ChildFrames {
 		if frame.Frame.UnreachableURL == "" {
 			t.Errorf("it framed %s", frame.Frame.URL)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -27,17 +28,17 @@ func (w *world) fillWithExamples() {
 	w.run("upgrade-deps", "npm", "test")
 	w.run("fix-flaky-tests", "pytest")
 	w.run("triage-issues", "triage")
-	must(w.Ask(w.ctx, "fix-flaky-tests", "", container.Suspend, 0))
-	must(w.Revoke(w.ctx, "migrate-billing", "done", 0))
+	must.Get(w.Ask(w.ctx, "fix-flaky-tests", "", container.Suspend, 0))
+	must.Get(w.Revoke(w.ctx, "migrate-billing", "done", 0))
 
 	q3 := w.create("q3-report", withoutContracts)
-	must(w.Reanchor(w.ctx, "q3-report", propose("intent.yaml", revenue), 0))
-	must(w.Delegate(w.ctx, "q3-report", "summary", propose("summary.yaml", "objective: Summarize the contracts\nallow: {read: ./contracts}")))
-	must(w.Delegate(w.ctx, "q3-report", "charts", propose("charts.yaml", charts)))
+	must.Get(w.Reanchor(w.ctx, "q3-report", propose("intent.yaml", revenue), 0))
+	must.Get(w.Delegate(w.ctx, "q3-report", "summary", propose("summary.yaml", "objective: Summarize the contracts\nallow: {read: ./contracts}")))
+	must.Get(w.Delegate(w.ctx, "q3-report", "charts", propose("charts.yaml", charts)))
 	w.run("charts", "python3", "plot.py")
 	holder := w.run("q3-report", "python3", "report.py", "--quarter", "3")
-	check(w.charge(holder, action("mail.send(size=340KB)", "send")))
-	check(w.charge(holder, slices.Repeat([]refine.Action{action("db.query(table=ledger,usd=0.05)", "read")}, 86)...))
+	must.Do(w.charge(holder, action("mail.send(size=340KB)", "send")))
+	must.Do(w.charge(holder, slices.Repeat([]refine.Action{action("db.query(table=ledger,usd=0.05)", "read")}, 86)...))
 	attempt(holder, refine.Read, "finance/.env")
 	for range 3 {
 		attempt(holder, refine.Write, "notes.txt")
@@ -53,7 +54,7 @@ func TestItFitsWideAndNarrowInLightAndDark(t *testing.T) {
 	backgrounds := map[string]string{}
 	look := func(view string) {
 		for _, scheme := range []string{"light", "dark"} {
-			check(proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b))
+			must.Do(proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b))
 			backgrounds[scheme] = background()
 			for _, width := range []int{1360, 900, 375} {
 				b.MustSetViewport(width, 860, 1, false)

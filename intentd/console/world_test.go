@@ -15,6 +15,7 @@ import (
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -44,17 +45,6 @@ const charts = "objective: Draw the charts for the report\nallow:\n  read: [./fi
 
 var withoutContracts = strings.Replace(revenue, ", ./contracts", "", 1)
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 // world is a real server and store, with actors that have no guest.
 type world struct {
 	*container.Service
@@ -69,48 +59,48 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{Service: must(container.Open(t.Context(), t.TempDir())), t: t, ctx: t.Context()}
+	w := &world{Service: must.Get(container.Open(t.Context(), t.TempDir())), t: t, ctx: t.Context()}
 	w.tokens = token.NewKeeper(w.Store())
 	w.serve("127.0.0.1:0")
-	t.Cleanup(func() { w.stop(); w.background.Wait(); check(w.Close()) })
+	t.Cleanup(func() { w.stop(); w.background.Wait(); must.Do(w.Close()) })
 	return w
 }
 
 func (w *world) serve(address string) {
 	listener, url, err := server.Listen(address, "", "")
-	check(err)
-	replica := must(server.New(w.ctx, w.Service, server.Options{}))
+	must.Do(err)
+	replica := must.Get(server.New(w.ctx, w.Service, server.Options{}))
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() { check(replica.Serve(ctx, listener)) })
+	serving.Go(func() { must.Do(replica.Serve(ctx, listener)) })
 	w.url, w.stop = url, func() { cancel(); serving.Wait() }
 }
 
 func (w *world) token(role string) string {
-	return must(w.tokens.Create(w.ctx, "duty-"+role, role, 0))
+	return must.Get(w.tokens.Create(w.ctx, "duty-"+role, role, 0))
 }
 
 func propose(file, text string) container.Proposal {
-	return container.Propose(must(resolve.Load(resolve.Request{File: workspace + file, Content: []byte(text)})))
+	return container.Propose(must.Get(resolve.Load(resolve.Request{File: workspace + file, Content: []byte(text)})))
 }
 
 func (w *world) create(name, text string) store.Container {
-	return must(w.Create(w.ctx, name, propose("intent.yaml", text)))
+	return must.Get(w.Create(w.ctx, name, propose("intent.yaml", text)))
 }
 
-func (w *world) status(ref string) string { return must(w.Describe(w.ctx, ref)).Status }
+func (w *world) status(ref string) string { return must.Get(w.Describe(w.ctx, ref)).Status }
 
 // run starts an actor that obeys whatever it is told.
 func (w *world) run(ref string, command ...string) *container.Holder {
-	holder := must(w.Join(w.ctx, ref, container.Enrolment{Command: command}))
-	check(holder.Running(w.ctx))
+	holder := must.Get(w.Join(w.ctx, ref, container.Enrolment{Command: command}))
+	must.Do(holder.Running(w.ctx))
 	w.background.Go(func() {
 		defer holder.Close(0, "")
 		for update, err := holder.Next(w.ctx); err == nil; update, err = holder.Next(w.ctx) {
 			if update.Request == container.Suspend {
-				check(holder.Suspended(context.Background(), []byte("manifest")))
+				must.Do(holder.Suspended(context.Background(), []byte("manifest")))
 			} else if update.Grant != nil {
-				check(holder.Acknowledge(context.Background(), update.Grant.Epoch))
+				must.Do(holder.Acknowledge(context.Background(), update.Grant.Epoch))
 			}
 		}
 	})
@@ -119,12 +109,12 @@ func (w *world) run(ref string, command ...string) *container.Holder {
 
 // attempt logs the refusal that an actor's grant gives for a file in the workspace.
 func attempt(holder *container.Holder, key refine.Key, name string) {
-	holder.Refused(must(refine.Compile(holder.Grant().Authority)).Refine(refine.Access{Key: key, Path: workspace + name}))
+	holder.Refused(must.Get(refine.Compile(holder.Grant().Authority)).Refine(refine.Access{Key: key, Path: workspace + name}))
 }
 
 func action(spelling, verb string) refine.Action {
 	object, amounts, err := refine.ParseCapability(spelling)
-	check(err)
+	must.Do(err)
 	return refine.Action{Object: object, Verb: verb, Amounts: amounts, Calls: 1}
 }
 

@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // BenchmarkNarrow is the host's share of a narrowing: from the call until a prompt actor's acknowledgement is seen.
@@ -12,9 +14,9 @@ func BenchmarkNarrow(b *testing.B) {
 	for _, delegates := range []int{0, 100, 1000} {
 		b.Run(fmt.Sprint("delegates=", delegates), func(b *testing.B) {
 			w := newWorld(b)
-			must(w.Create(w.ctx, "top", reading("a")))
+			must.Get(w.Create(w.ctx, "top", reading("a")))
 			for i := range delegates {
-				must(w.Delegate(w.ctx, "top", fmt.Sprint("child", i), reading("a")))
+				must.Get(w.Delegate(w.ctx, "top", fmt.Sprint("child", i), reading("a")))
 			}
 			holder := w.join("top")
 			go func() {
@@ -23,7 +25,7 @@ func BenchmarkNarrow(b *testing.B) {
 				}
 			}()
 			for b.Loop() {
-				must(w.Narrow(w.ctx, "top", reading("a"), 0))
+				must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
 			}
 		})
 	}
@@ -32,11 +34,11 @@ func BenchmarkNarrow(b *testing.B) {
 // BenchmarkIdleHolder reports the share of a core that following the store takes.
 func BenchmarkIdleHolder(b *testing.B) {
 	w := newWorld(b)
-	must(w.Create(w.ctx, "top", reading("a")))
+	must.Get(w.Create(w.ctx, "top", reading("a")))
 	w.join("top")
 	used := func() time.Duration {
 		var usage syscall.Rusage
-		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		must.Do(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	before := used()

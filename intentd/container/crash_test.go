@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/intentd/store"
+	"github.com/intentd/intentd/internal/must"
 )
 
 var kills = flag.Int("kills", 24, "at how many random points to kill a process that is using the store")
@@ -23,18 +24,18 @@ func init() {
 	roles["busy"] = func(ctx context.Context, s *Service, _ []string) {
 		say := func(report Report) { fmt.Println(report.Container.ID, report.Container.Epoch) }
 		for {
-			top := must(s.Create(ctx, "top-"+newID(), reading("a", "b")))
+			top := must.Get(s.Create(ctx, "top-"+newID(), reading("a", "b")))
 			say(Report{Container: top})
-			child := must(s.Delegate(ctx, top.ID, "child-"+newID(), reading("a", "b")))
+			child := must.Get(s.Delegate(ctx, top.ID, "child-"+newID(), reading("a", "b")))
 			say(Report{Container: child})
-			check(must(s.Join(ctx, child.ID, Enrolment{})).Suspended(ctx, []byte("files")))
-			say(must(s.Narrow(ctx, top.ID, reading("a"), 0)))
+			must.Do(must.Get(s.Join(ctx, child.ID, Enrolment{})).Suspended(ctx, []byte("files")))
+			say(must.Get(s.Narrow(ctx, top.ID, reading("a"), 0)))
 			holder, _, err := s.Resume(ctx, child.ID, "")
-			check(err)
-			check(holder.Running(ctx))
-			check(holder.Close(0, ""))
-			say(must(s.Reanchor(ctx, top.ID, reading("b"), 0)))
-			say(must(s.Revoke(ctx, top.ID, "", 0)))
+			must.Do(err)
+			must.Do(holder.Running(ctx))
+			must.Do(holder.Close(0, ""))
+			say(must.Get(s.Reanchor(ctx, top.ID, reading("b"), 0)))
+			say(must.Get(s.Revoke(ctx, top.ID, "", 0)))
 		}
 	}
 	roles["full disk"] = fillDisk
@@ -53,14 +54,14 @@ func TestKillingACommandLosesNothingItAcknowledged(t *testing.T) {
 		for lines := 0; ; lines++ {
 			if lines == cmdLines {
 				time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
-				check(cmd.Process.Kill())
+				must.Do(cmd.Process.Kill())
 			}
 			var id string
 			var epoch uint64
 			if !output.Scan() {
 				break
 			}
-			must(fmt.Sscan(output.Text(), &id, &epoch))
+			must.Get(fmt.Sscan(output.Text(), &id, &epoch))
 			acknowledged[id] = epoch
 		}
 		if err := cmd.Wait(); err == nil || err.Error() != "signal: killed" {
@@ -71,28 +72,28 @@ func TestKillingACommandLosesNothingItAcknowledged(t *testing.T) {
 }
 
 func checkRecovered(t *testing.T, dir string, acknowledged map[string]uint64) {
-	s := must(Open(t.Context(), dir))
+	s := must.Get(Open(t.Context(), dir))
 	defer s.Close()
 	for id, epoch := range acknowledged {
-		if c := must(s.Get(t.Context(), id)); c.Epoch < epoch {
+		if c := must.Get(s.Get(t.Context(), id)); c.Epoch < epoch {
 			t.Errorf("epoch %d was acknowledged, and the store has %d", epoch, c.Epoch)
 		}
 	}
-	for _, c := range must(s.List(t.Context())) {
-		must(s.Verify(t.Context(), c.ID))
+	for _, c := range must.Get(s.List(t.Context())) {
+		must.Get(s.Verify(t.Context(), c.ID))
 		if c.Running > 0 {
 			t.Errorf("a dead actor counts as running: %+v", c)
 		}
-		if c.Parent != "" && must(s.Get(t.Context(), c.Parent)).Epoch != c.Epoch {
+		if c.Parent != "" && must.Get(s.Get(t.Context(), c.Parent)).Epoch != c.Epoch {
 			t.Errorf("half a cascade was kept: %+v", c)
 		}
 	}
-	must(s.Create(t.Context(), "after-"+newID(), reading("a")))
+	must.Get(s.Create(t.Context(), "after-"+newID(), reading("a")))
 }
 
 // The disk is a small tmpfs, in namespaces of the test's own.
 func TestFullDisk(t *testing.T) {
-	cmd := exec.Command(must(os.Executable()), t.TempDir(), t.TempDir())
+	cmd := exec.Command(must.Get(os.Executable()), t.TempDir(), t.TempDir())
 	cmd.Env = append(os.Environ(), roleVariable+"=full disk")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
@@ -113,22 +114,22 @@ prune on opening a full disk: <nil> 1
 
 func fillDisk(ctx context.Context, _ *Service, args []string) {
 	dir := args[0]
-	check(syscall.Mount("disk", dir, "tmpfs", 0, "size=4m"))
+	must.Do(syscall.Mount("disk", dir, "tmpfs", 0, "size=4m"))
 	fill := func() {
-		filler := must(os.OpenFile(filepath.Join(dir, "filler"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+		filler := must.Get(os.OpenFile(filepath.Join(dir, "filler"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 		defer filler.Close()
 		for failure(filler.Write(make([]byte, 4096))) == nil {
 		}
 	}
-	s := must(Open(ctx, dir))
-	must(s.Create(ctx, "acknowledged", reading("a")))
-	must(s.Create(ctx, "failed", reading("a")))
-	actor := exec.Command(must(os.Executable()), dir, "join", "failed")
+	s := must.Get(Open(ctx, dir))
+	must.Get(s.Create(ctx, "acknowledged", reading("a")))
+	must.Get(s.Create(ctx, "failed", reading("a")))
+	actor := exec.Command(must.Get(os.Executable()), dir, "join", "failed")
 	actor.Env = append(os.Environ(), roleVariable+"=deaf")
-	must(actor.StdinPipe())
-	output := must(actor.StdoutPipe())
-	check(actor.Start())
-	must(output.Read(make([]byte, 1)))
+	must.Get(actor.StdinPipe())
+	output := must.Get(actor.StdoutPipe())
+	must.Do(actor.Start())
+	must.Get(output.Read(make([]byte, 1)))
 
 	fill()
 	fmt.Println("create:", strings.Contains(fmt.Sprint(failure(s.Create(ctx, "late", reading("a")))), "disk is full"))
@@ -138,14 +139,14 @@ func fillDisk(ctx context.Context, _ *Service, args []string) {
 	fmt.Printf("revoke with no reserve: %t, killed %d\n", strings.Contains(fmt.Sprint(err), "NOT revoked"), len(report.Answers))
 	_, _ = actor.Wait(), s.Close()
 
-	check(os.Remove(filepath.Join(dir, "filler")))
-	s = must(Open(ctx, dir))
-	for _, c := range must(view(ctx, s, (*store.Tx).Containers)) {
-		must(s.Verify(ctx, c.ID))
+	must.Do(os.Remove(filepath.Join(dir, "filler")))
+	s = must.Get(Open(ctx, dir))
+	for _, c := range must.Get(view(ctx, s, (*store.Tx).Containers)) {
+		must.Get(s.Verify(ctx, c.ID))
 		fmt.Printf("%s: %s %d\n", c.Name, c.State, c.Epoch)
 	}
-	check(s.Close())
+	must.Do(s.Close())
 	fill()
-	removed, err := must(Open(ctx, dir)).Prune(ctx)
+	removed, err := must.Get(Open(ctx, dir)).Prune(ctx)
 	fmt.Println("prune on opening a full disk:", err, len(removed))
 }

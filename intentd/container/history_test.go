@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 var histories = flag.Int("histories", 8, "how many random concurrent histories to check")
@@ -70,10 +72,10 @@ func (a *simulatedActor) live(w *world, holder *Holder, random *rand.Rand) {
 			err = a.work(w.ctx, holder, random)
 		}
 		if errors.Is(err, ErrRevoked) {
-			check(holder.Close(statusKilled, ""))
+			must.Do(holder.Close(statusKilled, ""))
 			return
 		}
-		check(holder.Suspended(w.ctx, nil))
+		must.Do(holder.Suspended(w.ctx, nil))
 		dawdle(random)
 		err = a.record("resume", func() (epoch uint64, err error) {
 			if holder, _, err = w.Resume(w.ctx, holder.Container().ID, holder.ID()); err != nil {
@@ -84,7 +86,7 @@ func (a *simulatedActor) live(w *world, holder *Holder, random *rand.Rand) {
 		if errors.Is(err, ErrRevoked) {
 			return
 		}
-		check(err)
+		must.Do(err)
 	}
 }
 
@@ -96,7 +98,7 @@ func (a *simulatedActor) work(ctx context.Context, holder *Holder, random *rand.
 	defer sleep()
 	workload.Go(func() {
 		for ; awake.Err() == nil; time.Sleep(200 * time.Microsecond) {
-			check(a.record("use", func() (uint64, error) { return a.installed.Load(), nil }))
+			must.Do(a.record("use", func() (uint64, error) { return a.installed.Load(), nil }))
 		}
 	})
 	for {
@@ -106,7 +108,7 @@ func (a *simulatedActor) work(ctx context.Context, holder *Holder, random *rand.
 		}
 		dawdle(random)
 		a.installed.Store(update.Grant.Epoch)
-		check(holder.Acknowledge(ctx, update.Grant.Epoch))
+		must.Do(holder.Acknowledge(ctx, update.Grant.Epoch))
 	}
 }
 
@@ -136,8 +138,8 @@ func TestNothingIsAllowedUnderAnEpochAfterItsReplacementReturns(t *testing.T) {
 
 // playHistory has two operators amend a container and then revoke it, while actors in it and in a delegate come and go.
 func playHistory(w *world, seed uint64) (*recorder, []*simulatedActor) {
-	top := must(w.Create(w.ctx, fmt.Sprint("top", seed), reading("a"))).ID
-	child := must(w.Delegate(w.ctx, top, fmt.Sprint("child", seed), reading("a"))).ID
+	top := must.Get(w.Create(w.ctx, fmt.Sprint("top", seed), reading("a"))).ID
+	child := must.Get(w.Delegate(w.ctx, top, fmt.Sprint("child", seed), reading("a"))).ID
 	commands := &recorder{clock: new(atomic.Int64)}
 	var actors []*simulatedActor
 	var all sync.WaitGroup
@@ -160,7 +162,7 @@ func playHistory(w *world, seed uint64) (*recorder, []*simulatedActor) {
 					w.fails(err, ErrRevoked)
 				}
 			}
-			check(commands.record("revoke", func() (uint64, error) { return 0, failure(w.Revoke(w.ctx, top, "", patient)) }))
+			must.Do(commands.record("revoke", func() (uint64, error) { return 0, failure(w.Revoke(w.ctx, top, "", patient)) }))
 		})
 	}
 	all.Wait()

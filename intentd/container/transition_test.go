@@ -13,30 +13,31 @@ import (
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
 )
 
 func TestAuthorityOnlyShrinksDownward(t *testing.T) {
 	onEachStore(t, func(_ *testing.T, w *world) {
-		must(w.Create(w.ctx, "top", reading("a", "b", "c", "d")))
-		must(w.Delegate(w.ctx, "top", "child", reading("a", "b", "c")))
-		must(w.Delegate(w.ctx, "child", "leaf", reading("b", "c")))
+		must.Get(w.Create(w.ctx, "top", reading("a", "b", "c", "d")))
+		must.Get(w.Delegate(w.ctx, "top", "child", reading("a", "b", "c")))
+		must.Get(w.Delegate(w.ctx, "child", "leaf", reading("b", "c")))
 		w.fails(failure(w.Delegate(w.ctx, "child", "wide", reading("d"))), "/w/d")
 		w.fails(failure(w.Narrow(w.ctx, "top", reading("a", "e"), 0)), "/w/e")
 		w.expect("top", 1, "abcd")
 
-		must(w.Narrow(w.ctx, "top", reading("a", "b", "d"), 0))
+		must.Get(w.Narrow(w.ctx, "top", reading("a", "b", "d"), 0))
 		w.expect("top", 2, "abd")
 		w.expect("child", 2, "ab")
 		w.expect("leaf", 2, "b")
 
-		must(w.Reanchor(w.ctx, "top", reading("b", "c", "e"), 0))
+		must.Get(w.Reanchor(w.ctx, "top", reading("b", "c", "e"), 0))
 		w.expect("top", 3, "bce")
 		w.expect("child", 3, "b")
 
 		w.fails(failure(w.Reanchor(w.ctx, "child", reading("a"), 0)), "/w/a")
-		must(w.Reanchor(w.ctx, "child", reading("c", "e"), 0))
+		must.Get(w.Reanchor(w.ctx, "child", reading("c", "e"), 0))
 		w.expect("child", 4, "ce")
 		w.expect("leaf", 4, "")
 		w.expect("top", 3, "bce")
@@ -48,13 +49,13 @@ func TestNarrowingKeepsTheViewAndAddsTheDenies(t *testing.T) {
 	first, second := reading("a", "b"), reading("a", "b")
 	first.Authority.Baseline = refine.Baseline{Allow: []refine.Rule{readRule("c")}, Shared: []refine.Path{{Base: "/w"}}}
 	second.Authority.Baseline = refine.Baseline{Allow: []refine.Rule{readRule("d")}, Deny: []refine.Rule{readRule("b")}}
-	must(w.Create(w.ctx, "top", first))
-	must(w.Delegate(w.ctx, "top", "child", reading("a", "b")))
-	must(w.Narrow(w.ctx, "top", second, 0))
-	must(w.Narrow(w.ctx, "top", second, 0))
+	must.Get(w.Create(w.ctx, "top", first))
+	must.Get(w.Delegate(w.ctx, "top", "child", reading("a", "b")))
+	must.Get(w.Narrow(w.ctx, "top", second, 0))
+	must.Get(w.Narrow(w.ctx, "top", second, 0))
 	w.expect("top", 3, "ac")
 	w.expect("child", 3, "a")
-	got := must(w.Terms(w.ctx, "top")).Authority
+	got := must.Get(w.Terms(w.ctx, "top")).Authority
 	if !reflect.DeepEqual(got.Baseline.Shared, first.Authority.Baseline.Shared) || len(got.Baseline.Deny) != 1 || len(got.Layers) != 1 {
 		t.Errorf("the view changed, or a repeated rule or layer was kept: %+v", got)
 	}
@@ -64,9 +65,9 @@ func TestHostVariablesOnlyShrinkToo(t *testing.T) {
 	w := newWorld(t)
 	withToken := reading("a")
 	withToken.Env = []intentfile.Variable{{Name: "TOKEN", FromHost: true}}
-	must(w.Create(w.ctx, "top", withToken))
-	must(w.Delegate(w.ctx, "top", "child", withToken))
-	must(w.Narrow(w.ctx, "top", reading("a"), 0))
+	must.Get(w.Create(w.ctx, "top", withToken))
+	must.Get(w.Delegate(w.ctx, "top", "child", withToken))
+	must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
 	if env := w.join("child").Grant().Env; len(env) != 0 {
 		t.Errorf("the delegate still gets %v", env)
 	}
@@ -76,18 +77,18 @@ func TestHostVariablesOnlyShrinkToo(t *testing.T) {
 
 func TestRevocationIsFinalAndCascades(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
-		must(w.Create(w.ctx, "top", reading("a")))
-		must(w.Delegate(w.ctx, "top", "child", reading("a")))
-		must(w.Delegate(w.ctx, "child", "leaf", reading("a")))
-		must(w.Revoke(w.ctx, "child", "done", 0))
-		if again := must(w.Revoke(w.ctx, "child", "", 0)); again.Container.Epoch != 2 {
+		must.Get(w.Create(w.ctx, "top", reading("a")))
+		must.Get(w.Delegate(w.ctx, "top", "child", reading("a")))
+		must.Get(w.Delegate(w.ctx, "child", "leaf", reading("a")))
+		must.Get(w.Revoke(w.ctx, "child", "done", 0))
+		if again := must.Get(w.Revoke(w.ctx, "child", "", 0)); again.Container.Epoch != 2 {
 			t.Errorf("repeating it gave epoch %d", again.Container.Epoch)
 		}
-		must(w.Narrow(w.ctx, "top", reading("a"), 0))
+		must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
 		w.expect("top", 2, "a")
 		for _, ref := range []string{"child", "leaf"} {
 			w.grantsNothing(ref, ErrRevoked)
-			must(w.Verify(w.ctx, ref))
+			must.Get(w.Verify(w.ctx, ref))
 		}
 		w.fails(failure(w.Terms(w.ctx, "leaf")), "with its ancestor child: done")
 	})
@@ -104,9 +105,9 @@ func (w *world) grantsNothing(ref string, why error) {
 
 func TestExpiryIsTheEarliestAndSurvivesAClockSetBack(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
-		top := must(w.Create(w.ctx, "top", lasting(time.Hour, reading("a"))))
-		must(w.Delegate(w.ctx, "top", "child", reading("a")))
-		later := must(w.Narrow(w.ctx, "top", lasting(3*time.Hour, reading("a")), 0))
+		top := must.Get(w.Create(w.ctx, "top", lasting(time.Hour, reading("a"))))
+		must.Get(w.Delegate(w.ctx, "top", "child", reading("a")))
+		later := must.Get(w.Narrow(w.ctx, "top", lasting(3*time.Hour, reading("a")), 0))
 		if got := later.Delegates[0].Expires; got.UnixMicro() != top.Expires.UnixMicro() {
 			t.Errorf("the delegate expires at %s, not %s", got, top.Expires)
 		}
@@ -123,15 +124,15 @@ func TestStepGetsItsOwnAuthorityAndLogsItsProof(t *testing.T) {
 	w := newWorld(t)
 	planned := reading("a", "b", "c")
 	planned.Plan = []lineage.Step{{Name: "fetch", Layer: intentOf(reading("a", "b"))}}
-	must(w.Create(w.ctx, "top", planned))
+	must.Get(w.Create(w.ctx, "top", planned))
 	w.fails(failure(w.Join(w.ctx, "top", Enrolment{Step: "fletch"})), "its steps are fetch")
 
 	replanned := reading("a")
 	replanned.Plan = []lineage.Step{{Name: "other"}}
 	w.fails(failure(w.Narrow(w.ctx, "top", replanned, 0)), "intentd reanchor")
-	must(w.Narrow(w.ctx, "top", reading("b", "c"), 0))
+	must.Get(w.Narrow(w.ctx, "top", reading("b", "c"), 0))
 
-	holder := must(w.Join(w.ctx, "top", Enrolment{Step: "fetch"}))
+	holder := must.Get(w.Join(w.ctx, "top", Enrolment{Step: "fetch"}))
 	if got := readable(holder.Grant().Authority); got != "b" {
 		t.Errorf("the step reads %q", got)
 	}
@@ -140,45 +141,45 @@ func TestStepGetsItsOwnAuthorityAndLogsItsProof(t *testing.T) {
 	}
 	done := meanwhile(func() (Report, error) { return w.Reanchor(w.ctx, "top", replanned, patient) })
 	w.fails(failure(holder.Next(w.ctx)), `no step "fetch"`)
-	check(holder.Close(statusFailed, ""))
-	check((<-done).err)
+	must.Do(holder.Close(statusFailed, ""))
+	must.Do((<-done).err)
 }
 
 func TestCeilingIsReadAgainAtEachResume(t *testing.T) {
 	w := newWorld(t)
 	ceiling := filepath.Join(t.TempDir(), "ceiling.yaml")
 	admit := func(paths string) {
-		check(os.WriteFile(ceiling, []byte("objective: Bound\nallow:\n  read: ["+paths+"]\n"), 0o600))
+		must.Do(os.WriteFile(ceiling, []byte("objective: Bound\nallow:\n  read: ["+paths+"]\n"), 0o600))
 	}
 	proposal := reading("a", "b")
 	proposal.CeilingFiles = []string{ceiling}
 	admit("/w")
-	must(w.Create(w.ctx, "top", must(w.underCeilings(proposal))))
-	check(w.join("top").Suspended(w.ctx, nil))
+	must.Get(w.Create(w.ctx, "top", must.Get(w.underCeilings(proposal))))
+	must.Do(w.join("top").Suspended(w.ctx, nil))
 	w.expect("top", 1, "ab")
 
 	admit("/w/a")
-	holder := must(w.resume("top"))
+	holder := must.Get(w.resume("top"))
 	if got := readable(holder.Grant().Authority); got != "a" {
 		t.Errorf("the resumed actor reads %q", got)
 	}
-	check(holder.Close(statusFailed, ""))
+	must.Do(holder.Close(statusFailed, ""))
 	w.fails(failure(w.Reanchor(w.ctx, "top", reading("b"), 0)), "/w/b")
 
 	admit("/w")
-	must(w.Reanchor(w.ctx, "top", reading("b"), 0))
+	must.Get(w.Reanchor(w.ctx, "top", reading("b"), 0))
 	w.expect("top", 3, "b")
-	check(os.Remove(ceiling))
+	must.Do(os.Remove(ceiling))
 	w.fails(failure(w.resume("top")), "ceiling.yaml")
 }
 
 func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		const rounds = 6
-		must(w.Create(w.ctx, "top", reading("a", "b")))
+		must.Get(w.Create(w.ctx, "top", reading("a", "b")))
 		var all sync.WaitGroup
 		for i := range rounds {
-			all.Go(func() { must(w.Narrow(w.ctx, "top", reading("a"), 0)) })
+			all.Go(func() { must.Get(w.Narrow(w.ctx, "top", reading("a"), 0)) })
 			all.Go(func() { _, _ = w.Delegate(w.ctx, "top", fmt.Sprint("child", i), reading("a", "b")) })
 			all.Go(func() {
 				if _, err := w.Create(w.ctx, "contested", reading("a")); err != nil {
@@ -188,7 +189,7 @@ func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 		}
 		all.Wait()
 		w.expect("top", 1+rounds, "a")
-		for _, c := range must(w.List(w.ctx)) {
+		for _, c := range must.Get(w.List(w.ctx)) {
 			w.expect(c.ID, c.Epoch, "a")
 		}
 	})
@@ -204,17 +205,17 @@ func TestDamageGrantsNothingAndStopsNoTransition(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachStore(t, func(t *testing.T, w *world) {
-				must(w.Create(w.ctx, "top", reading("a", "b")))
-				child := must(w.Delegate(w.ctx, "top", "child", reading("a", "b")))
-				must(w.Delegate(w.ctx, "child", "leaf", reading("a")))
-				must(w.Narrow(w.ctx, "child", reading("a"), 0))
+				must.Get(w.Create(w.ctx, "top", reading("a", "b")))
+				child := must.Get(w.Delegate(w.ctx, "top", "child", reading("a", "b")))
+				must.Get(w.Delegate(w.ctx, "child", "leaf", reading("a")))
+				must.Get(w.Narrow(w.ctx, "child", reading("a"), 0))
 				w.exec(damage, child.ID)
 				w.grantsNothing("child", lineage.ErrBroken)
 				w.fails(failure(w.Verify(w.ctx, "child")), lineage.ErrBroken)
 
-				must(w.Narrow(w.ctx, "top", reading("b"), 0))
+				must.Get(w.Narrow(w.ctx, "top", reading("b"), 0))
 				w.grantsNothing("leaf", ErrRevoked)
-				check(w.Remove(w.ctx, "child", false))
+				must.Do(w.Remove(w.ctx, "child", false))
 			})
 		})
 	}
@@ -222,9 +223,9 @@ func TestDamageGrantsNothingAndStopsNoTransition(t *testing.T) {
 
 func TestEditingTheSummaryRevivesNothing(t *testing.T) {
 	w := newWorld(t)
-	must(w.Create(w.ctx, "revoked", reading("a")))
-	must(w.Create(w.ctx, "expired", lasting(time.Hour, reading("a"))))
-	must(w.Revoke(w.ctx, "revoked", "", 0))
+	must.Get(w.Create(w.ctx, "revoked", reading("a")))
+	must.Get(w.Create(w.ctx, "expired", lasting(time.Hour, reading("a"))))
+	must.Get(w.Revoke(w.ctx, "revoked", "", 0))
 	w.exec("UPDATE containers SET state = 'active', expires = 0")
 	w.ahead.Store(int64(2 * time.Hour))
 	w.grantsNothing("revoked", lineage.ErrBroken)
@@ -234,15 +235,15 @@ func TestEditingTheSummaryRevivesNothing(t *testing.T) {
 
 func TestOldRecordsVerifyAfterAKeyRotation(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
-		old := must(w.Create(w.ctx, "old", reading("a", "b")))
-		oldKey := must(w.PublicKey(w.ctx, ""))
-		must(w.RotateKey())
-		if child := must(w.Delegate(w.ctx, "old", "new", reading("a", "b"))); child.Signer == old.Signer {
+		old := must.Get(w.Create(w.ctx, "old", reading("a", "b")))
+		oldKey := must.Get(w.PublicKey(w.ctx, ""))
+		must.Get(w.RotateKey())
+		if child := must.Get(w.Delegate(w.ctx, "old", "new", reading("a", "b"))); child.Signer == old.Signer {
 			t.Error("the old key signed a new container")
 		}
-		must(w.Narrow(w.ctx, "old", reading("a"), 0))
+		must.Get(w.Narrow(w.ctx, "old", reading("a"), 0))
 		w.expect("new", 2, "a")
-		must(lineage.VerifyExport(oldKey, must(w.Export(w.ctx, "old"))))
+		must.Get(lineage.VerifyExport(oldKey, must.Get(w.Export(w.ctx, "old"))))
 	})
 }
 
@@ -251,9 +252,9 @@ func TestNamesAndRefs(t *testing.T) {
 		for _, name := range []string{"", "-f", ".x", "a b", "a/b", "é", "a\x1b[2J", "0123456789ab", strings.Repeat("x", MaxName+1)} {
 			w.fails(failure(w.Create(w.ctx, name, reading("a"))), "can't be a name")
 		}
-		c := must(w.Create(w.ctx, strings.Repeat("x", MaxName), reading("a")))
+		c := must.Get(w.Create(w.ctx, strings.Repeat("x", MaxName), reading("a")))
 		for _, ref := range []string{c.Name, c.ID, c.ID[:store.MinPrefix]} {
-			if got := must(w.Get(w.ctx, ref)); got.ID != c.ID {
+			if got := must.Get(w.Get(w.ctx, ref)); got.ID != c.ID {
 				t.Errorf("%s found %+v", ref, got)
 			}
 		}
@@ -265,9 +266,9 @@ func TestNamesAndRefs(t *testing.T) {
 
 func TestDepthIsLimited(t *testing.T) {
 	w := newWorld(t)
-	must(w.Create(w.ctx, "level1", reading("a")))
+	must.Get(w.Create(w.ctx, "level1", reading("a")))
 	for depth := 2; depth <= MaxDepth; depth++ {
-		must(w.Delegate(w.ctx, fmt.Sprint("level", depth-1), fmt.Sprint("level", depth), reading("a")))
+		must.Get(w.Delegate(w.ctx, fmt.Sprint("level", depth-1), fmt.Sprint("level", depth), reading("a")))
 	}
 	w.fails(failure(w.Delegate(w.ctx, fmt.Sprint("level", MaxDepth), "deeper", reading("a"))), "the limit")
 }
@@ -277,21 +278,21 @@ func TestReanchoringLeavesNoDroppedShareToTheBaseline(t *testing.T) {
 	t.Setenv("HOME", user)
 	propose := func(rules string) Proposal {
 		content := []byte("objective: Work\nallow: {" + rules + "}")
-		return Propose(must(resolve.Load(resolve.Request{Content: content, Workspace: t.TempDir()})))
+		return Propose(must.Get(resolve.Load(resolve.Request{Content: content, Workspace: t.TempDir()})))
 	}
 	for rule, name := range map[string]string{
 		"/tmp/out": "/tmp/out/f", "~/data": user + "/data/f", "~/.conf*": user + "/.conf.tmp", "~/": user + "/f", "/etc/app": "/etc/app/f",
 	} {
 		w := newWorld(t)
 		admits := func(key refine.Key, name string) bool {
-			return must(refine.Compile(must(w.Terms(w.ctx, "top")).Authority)).Admits(refine.Access{Key: key, Path: name})
+			return must.Get(refine.Compile(must.Get(w.Terms(w.ctx, "top")).Authority)).Admits(refine.Access{Key: key, Path: name})
 		}
-		must(w.Create(w.ctx, "top", propose(`write: ["`+rule+`"]`)))
+		must.Get(w.Create(w.ctx, "top", propose(`write: ["`+rule+`"]`)))
 		before := admits(refine.Write, name)
-		must(w.Reanchor(w.ctx, "top", propose("read: [.]"), 0))
+		must.Get(w.Reanchor(w.ctx, "top", propose("read: [.]"), 0))
 		if !before || admits(refine.Read, name) || !admits(refine.Write, "/dev/shm/f") || !admits(refine.Read, "/etc/passwd") {
 			t.Errorf("%s: allowed before %t, and after %t", rule, before, admits(refine.Read, name))
 		}
-		check(resolve.CheckBaseline(must(w.Terms(w.ctx, "top")).Authority.Baseline))
+		must.Do(resolve.CheckBaseline(must.Get(w.Terms(w.ctx, "top")).Authority.Baseline))
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/store/postgrestest"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -31,25 +32,14 @@ var postgres postgrestest.Server
 
 func TestMain(m *testing.M) {
 	if role := roles[os.Getenv(roleVariable)]; role != nil {
-		role(context.Background(), must(Open(context.Background(), os.Args[1])), os.Args[2:])
+		role(context.Background(), must.Get(Open(context.Background(), os.Args[1])), os.Args[2:])
 		return
 	}
-	config := must(os.MkdirTemp("", "config"))
+	config := must.Get(os.MkdirTemp("", "config"))
 	defer os.RemoveAll(config)
-	check(os.Setenv("XDG_CONFIG_HOME", config))
+	must.Do(os.Setenv("XDG_CONFIG_HOME", config))
 	defer postgres.Close()
 	m.Run()
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }
 
 // world is a service with a clock that the test can move.
@@ -60,12 +50,12 @@ type world struct {
 	ahead atomic.Int64
 }
 
-func newWorld(t testing.TB) *world { return worldOf(t, must(Open(t.Context(), t.TempDir()))) }
+func newWorld(t testing.TB) *world { return worldOf(t, must.Get(Open(t.Context(), t.TempDir()))) }
 
 func worldOf(t testing.TB, service *Service) *world {
 	w := &world{Service: service, t: t, ctx: t.Context()}
 	w.now = func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }
-	t.Cleanup(func() { check(w.Close()) })
+	t.Cleanup(func() { must.Do(w.Close()) })
 	return w
 }
 
@@ -73,7 +63,7 @@ func worldOf(t testing.TB, service *Service) *world {
 func onEachStore(t *testing.T, test func(*testing.T, *world)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, newWorld(t)) })
 	t.Run("postgres", func(t *testing.T) {
-		test(t, worldOf(t, New(must(store.OpenPostgres(t.Context(), postgres.URL(t))), t.TempDir())))
+		test(t, worldOf(t, New(must.Get(store.OpenPostgres(t.Context(), postgres.URL(t))), t.TempDir())))
 	})
 }
 
@@ -97,7 +87,7 @@ func lasting(lifetime time.Duration, proposal Proposal) Proposal {
 
 // readable spells which of the names a to e an authority may read.
 func readable(authority refine.Authority) string {
-	policy := must(refine.Compile(authority))
+	policy := must.Get(refine.Compile(authority))
 	return strings.Join(slices.DeleteFunc(strings.Split("abcde", ""), func(name string) bool {
 		return !policy.Admits(refine.Access{Key: refine.Read, Path: "/w/" + name})
 	}), "")
@@ -105,11 +95,11 @@ func readable(authority refine.Authority) string {
 
 func (w *world) expect(ref string, epoch uint64, names string) {
 	w.t.Helper()
-	gotEpoch, gotNames := must(w.Get(w.ctx, ref)).Epoch, readable(must(w.Terms(w.ctx, ref)).Authority)
+	gotEpoch, gotNames := must.Get(w.Get(w.ctx, ref)).Epoch, readable(must.Get(w.Terms(w.ctx, ref)).Authority)
 	if gotEpoch != epoch || gotNames != names {
 		w.t.Errorf("%s reads %q at epoch %d, want %q at epoch %d", ref, gotNames, gotEpoch, names, epoch)
 	}
-	must(w.Verify(w.ctx, ref))
+	must.Get(w.Verify(w.ctx, ref))
 }
 
 func failure[T any](_ T, err error) error { return err }
@@ -124,9 +114,9 @@ func (w *world) fails(err error, want any) {
 }
 
 func (w *world) join(ref string) *Holder {
-	holder := must(w.Join(w.ctx, ref, Enrolment{Command: []string{"work"}}))
+	holder := must.Get(w.Join(w.ctx, ref, Enrolment{Command: []string{"work"}}))
 	w.t.Cleanup(func() { _ = holder.Close(0, "") })
-	check(holder.Running(w.ctx))
+	must.Do(holder.Running(w.ctx))
 	return holder
 }
 
@@ -139,11 +129,11 @@ func (w *world) resume(ref string) (*Holder, error) {
 }
 
 func (w *world) exec(query string, args ...any) {
-	check(w.store.Update(w.ctx, func(tx *store.Tx) error { return failure(tx.Exec(query, args...)) }))
+	must.Do(w.store.Update(w.ctx, func(tx *store.Tx) error { return failure(tx.Exec(query, args...)) }))
 }
 
 func (w *world) log(ref string) (all []store.Entry) {
-	check(w.Log(w.ctx, ref, false, func(entries []store.Entry) error {
+	must.Do(w.Log(w.ctx, ref, false, func(entries []store.Entry) error {
 		all = append(all, entries...)
 		return nil
 	}))
@@ -176,11 +166,11 @@ func (w *world) stillWaiting(done <-chan outcome) {
 
 // spawn starts another process in a role, and returns its output.
 func spawn(t testing.TB, role string, args ...string) (*exec.Cmd, *bufio.Scanner) {
-	cmd := exec.Command(must(os.Executable()), args...)
+	cmd := exec.Command(must.Get(os.Executable()), args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), roleVariable+"="+role), os.Stderr
-	must(cmd.StdinPipe())
-	output := must(cmd.StdoutPipe())
-	check(cmd.Start())
+	must.Get(cmd.StdinPipe())
+	output := must.Get(cmd.StdoutPipe())
+	must.Do(cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	return cmd, bufio.NewScanner(output)
 }
@@ -189,12 +179,12 @@ func init() {
 	roles["deaf"] = func(ctx context.Context, s *Service, args []string) {
 		if args[0] == "resume" {
 			_, _, err := s.Resume(ctx, args[1], "")
-			check(err)
+			must.Do(err)
 		} else {
-			must(s.Join(ctx, args[1], Enrolment{}))
+			must.Get(s.Join(ctx, args[1], Enrolment{}))
 		}
 		fmt.Println("registered")
-		must(io.ReadAll(os.Stdin))
+		must.Get(io.ReadAll(os.Stdin))
 	}
 }
 

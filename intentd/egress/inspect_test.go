@@ -15,6 +15,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 const (
@@ -23,14 +25,14 @@ const (
 )
 
 func call(s *site, http2 bool, method, path string, headers ...string) (*http.Response, string) {
-	request := must(http.NewRequest(method, "https://api.example.com"+path, nil))
+	request := must.Get(http.NewRequest(method, "https://api.example.com"+path, nil))
 	for ; len(headers) > 0; headers = headers[2:] {
 		request.Header.Set(headers[0], headers[1])
 	}
 	request.Host = request.Header.Get("Host")
-	response := must(s.client(http2).Do(request))
+	response := must.Get(s.client(http2).Do(request))
 	defer response.Body.Close()
-	return response, string(must(io.ReadAll(response.Body)))
+	return response, string(must.Get(io.ReadAll(response.Body)))
 }
 
 func TestOnlyListedRequestsReachTheServer(t *testing.T) {
@@ -117,7 +119,7 @@ func TestBodiesStreamBothWaysUntilTheirRuleIsWithdrawn(t *testing.T) {
 		})
 		body, sender := io.Pipe()
 		go fmt.Fprintln(sender, "one")
-		response := must(s.client(http2).Post("https://api.example.com/", "text/plain", body)) //nolint:bodyclose // It is closed below.
+		response := must.Get(s.client(http2).Post("https://api.example.com/", "text/plain", body)) //nolint:bodyclose // It is closed below.
 		if got := read(response.Body, 13); got != "HTTP/2.0 one\n" {
 			t.Errorf("first came %q", got)
 		}
@@ -146,7 +148,7 @@ func TestOnlyWebSocketsUpgrade(t *testing.T) {
 		conn := tls.Client(s.open("api.example.com"), &tls.Config{ServerName: "api.example.com", InsecureSkipVerify: true})
 		fmt.Fprintf(conn, "GET / HTTP/1.1\r\nHost: api.example.com\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n", upgrade)
 		reader := bufio.NewReader(conn)
-		response := must(http.ReadResponse(reader, nil)) //nolint:bodyclose // It is closed next.
+		response := must.Get(http.ReadResponse(reader, nil)) //nolint:bodyclose // It is closed next.
 		response.Body.Close()
 		if response.StatusCode != status {
 			t.Fatalf("%s: got %s", upgrade, response.Status)
@@ -166,7 +168,7 @@ func FuzzMaskingIgnoresHowAStreamIsCut(f *testing.F) {
 			return
 		}
 		s := &secrets{spellings: []string{secret}}
-		got := string(must(io.ReadAll(&masker{from: iotest.OneByteReader(strings.NewReader(stream)), secrets: s})))
+		got := string(must.Get(io.ReadAll(&masker{from: iotest.OneByteReader(strings.NewReader(stream)), secrets: s})))
 		if want := strings.ReplaceAll(stream, secret, strings.Repeat("*", len(secret))); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -187,7 +189,7 @@ func FuzzInspectedRequests(f *testing.F) {
 		}
 	})
 	f.Fuzz(func(t *testing.T, sent string) {
-		raw := must(net.Dial("tcp", s.front.Addr().String()))
+		raw := must.Get(net.Dial("tcp", s.front.Addr().String()))
 		defer raw.Close()
 		fmt.Fprint(raw, "\x0fapi.example.com\x01\xbb")
 		conn := tls.Client(raw, &tls.Config{ServerName: "api.example.com", InsecureSkipVerify: true})

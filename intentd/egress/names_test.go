@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // sink is a server that only listens.
@@ -64,7 +66,7 @@ func TestBytesFlowUnchangedUntilTheyNameAnotherHost(t *testing.T) {
 
 func TestAClientThatWaitsForAnAnswerIsNotHeldUp(t *testing.T) {
 	conn := newSite(t, connectAPI, echoServer(t)).open("api.example.com")
-	if must(conn.Write([]byte("ping"))); read(conn, 6) != "hiping" {
+	if must.Get(conn.Write([]byte("ping"))); read(conn, 6) != "hiping" {
 		t.Error("the start of what could be a request was held back")
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestAnEncodedResponseWithNoBodyPasses(t *testing.T) {
@@ -46,10 +48,10 @@ func TestNoPartOfAResponseEscapesTheMask(t *testing.T) {
 			hint = header.Get("Link")
 			return nil
 		}})
-		request := must(http.NewRequestWithContext(ctx, http.MethodGet, "https://api.example.com/"+encoding, nil))
+		request := must.Get(http.NewRequestWithContext(ctx, http.MethodGet, "https://api.example.com/"+encoding, nil))
 		request.Header = http.Header{"X-Token": {Placeholder("TOKEN")}, "Sec-Websocket-Extensions": {"permessage-deflate"}}
-		response := must(s.client(false).Do(request)) //nolint:bodyclose // It is closed below.
-		if body := string(must(io.ReadAll(response.Body))); body != masked || hint != masked {
+		response := must.Get(s.client(false).Do(request)) //nolint:bodyclose // It is closed below.
+		if body := string(must.Get(io.ReadAll(response.Body))); body != masked || hint != masked {
 			t.Errorf("%s: the guest got the hint %q and the body %q", encoding, hint, body)
 		}
 		response.Body.Close()
@@ -71,7 +73,7 @@ func TestTheGateEndsAConnectionInGoodOrder(t *testing.T) {
 	s := newSite(t, "allow:\n  connect: gate.internal:80", echoServer(t))
 	s.Gate = func(conn net.Conn) { fmt.Fprint(conn, "result"); conn.Close() }
 	conn := s.open("gate.internal:80")
-	if got := string(must(io.ReadAll(conn))); got != "result" {
+	if got := string(must.Get(io.ReadAll(conn))); got != "result" {
 		t.Errorf("got %q", got)
 	}
 	if _, err := conn.Write(make([]byte, 16<<20)); err != nil {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
 	"github.com/intentd/intentd/vsockd/tunnel"
@@ -41,25 +42,18 @@ type site struct {
 	invalid                  error
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func policyOf(intent string) *refine.Policy {
-	file := must(intentfile.Read("intent.yaml", []byte(intent)))
-	return must(refine.Compile(refine.Authority{Layers: []refine.Layer{{
+	file := must.Get(intentfile.Read("intent.yaml", []byte(intent)))
+	return must.Get(refine.Compile(refine.Authority{Layers: []refine.Layer{{
 		Kind: refine.KindIntent, File: file.Name, Allow: file.Allow, Deny: file.Deny, Web: file.Web,
 		InternalOnly: file.InternalOnly, Lines: file.Lines,
 	}}}))
 }
 
 func newSite(t testing.TB, intent string, server net.Addr) *site {
-	s := &site{t: t, front: must(net.Listen("tcp4", "127.0.0.1:0")), server: server.String()}
+	s := &site{t: t, front: must.Get(net.Listen("tcp4", "127.0.0.1:0")), server: server.String()}
 	s.Wall = New(Config{
-		Policy: policyOf(intent), CA: must(OpenCA(filepath.Join(t.TempDir(), "ca.pem"))),
+		Policy: policyOf(intent), CA: must.Get(OpenCA(filepath.Join(t.TempDir(), "ca.pem"))),
 		Secret:    func(string) string { return secretValue },
 		Valid:     func() error { s.mu.Lock(); defer s.mu.Unlock(); return s.invalid },
 		OnRefusal: func(refusal *refine.Refusal) { s.note(&s.messages, refusal.Error()) },
@@ -122,9 +116,9 @@ func (s *site) dialOutside(ctx context.Context, _, address string) (net.Conn, er
 
 // open is a guest's connection, whatever its kernel would have said.
 func (s *site) open(target string) tunnel.Conn {
-	conn := must(net.Dial("tcp", s.front.Addr().String())).(tunnel.Conn)
+	conn := must.Get(net.Dial("tcp", s.front.Addr().String())).(tunnel.Conn)
 	s.t.Cleanup(func() { conn.Close() })
-	if err := tunnel.WriteHeader(conn, must(refine.ParsePeer(refine.Connect, target))); err != nil {
+	if err := tunnel.WriteHeader(conn, must.Get(refine.ParsePeer(refine.Connect, target))); err != nil {
 		s.t.Fatal(err)
 	}
 	return conn
@@ -142,7 +136,7 @@ func (s *site) client(http2 bool) *http.Client {
 
 // echoServer greets each connection, then repeats what it is sent.
 func echoServer(t testing.TB) net.Addr {
-	listener := must(net.Listen("tcp4", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp4", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
 	go tunnel.Serve(listener, func(conn tunnel.Conn) {
 		_, _ = io.Copy(conn, io.MultiReader(strings.NewReader("hi"), conn))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vsockd/tunnel"
 )
 
@@ -86,7 +87,7 @@ func TestANewPolicyClosesOnlyWhatItWithdraws(t *testing.T) {
 }
 
 func TestAProxyIsAskedByNameAndKeepsAServersFirstWords(t *testing.T) {
-	listener := must(net.Listen("tcp4", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp4", "127.0.0.1:0"))
 	defer listener.Close()
 	go tunnel.Serve(listener, func(conn tunnel.Conn) {
 		if request, err := http.ReadRequest(bufio.NewReader(conn)); err == nil {
@@ -94,11 +95,11 @@ func TestAProxyIsAskedByNameAndKeepsAServersFirstWords(t *testing.T) {
 		}
 	})
 	s := newSite(t, "allow:\n  connect: '*.example.com'", listener.Addr())
-	s.proxy = must(url.Parse("http://a:b@proxy.example.com:3128"))
+	s.proxy = must.Get(url.Parse("http://a:b@proxy.example.com:3128"))
 	for target, want := range map[string]string{
 		"api.example.com": "api.example.com:443 Basic YTpi", "absent.example.com": "absent.example.com:443 Basic YTpi", "intranet.example.com": "",
 	} {
-		if got := string(must(io.ReadAll(s.open(target)))); got != want || want != "" && s.noted(&s.dials) != "proxy.example.com:3128" {
+		if got := string(must.Get(io.ReadAll(s.open(target)))); got != want || want != "" && s.noted(&s.dials) != "proxy.example.com:3128" {
 			t.Errorf("%s: got %q, want %q", target, got, want)
 		}
 	}

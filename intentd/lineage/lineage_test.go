@@ -17,6 +17,7 @@ import (
 	"github.com/transparency-dev/merkle/rfc6962"
 	"github.com/transparency-dev/merkle/testonly"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/grant"
 )
@@ -25,13 +26,6 @@ var (
 	key      = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
 	otherKey = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{2}, ed25519.SeedSize))
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func rule(key refine.Key, base string) refine.Rule {
 	return refine.Rule{Key: key, Path: refine.Path{Base: base}, Text: base, Line: 3}
@@ -89,17 +83,17 @@ func TestRootFollowsMeaningAlone(t *testing.T) {
 		"an exception":           func(_ *Terms, l *refine.Layer) { l.Deny[0].ExceptFolders = []refine.Path{l.Deny[0].Path} },
 		"a deny":                 deny(rule(refine.Write, "/w/out/a")),
 	}
-	original := must(Commit(sample(), Public(key))).Root()
+	original := must.Get(Commit(sample(), Public(key))).Root()
 	for wantSame, edits := range map[bool]map[string]edit{true: same, false: different} {
 		for name, edit := range edits {
 			terms := sample()
 			edit(&terms, &terms.Authority.Layers[0])
-			if got := must(Commit(terms, Public(key))).Root() == original; got != wantSame {
+			if got := must.Get(Commit(terms, Public(key))).Root() == original; got != wantSame {
 				t.Errorf("%s: same root is %t", name, got)
 			}
 		}
 	}
-	if must(Commit(sample(), Public(otherKey))).Root() == original {
+	if must.Get(Commit(sample(), Public(otherKey))).Root() == original {
 		t.Error("the root isn't bound to its signer")
 	}
 }
@@ -108,7 +102,7 @@ func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 	terms := sample()
 	for size := range 20 {
 		terms.Plan = append(terms.Plan, Step{Name: fmt.Sprint("step", size)})
-		tree := must(Commit(terms, Public(key)))
+		tree := must.Get(Commit(terms, Public(key)))
 		reference := testonly.New(rfc6962.DefaultHasher)
 		for leaf := range tree.size {
 			reference.Append(tree.nodes[compact.NewNodeID(0, leaf)])
@@ -117,7 +111,7 @@ func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 			t.Fatalf("the root of %d leaves isn't RFC 6962's", tree.size)
 		}
 		for _, step := range terms.Plan {
-			proof := must(tree.Prove(step.Name))
+			proof := must.Get(tree.Prove(step.Name))
 			if err := proof.Verify(step, tree.Root()); err != nil {
 				t.Fatal(err)
 			}
@@ -133,17 +127,17 @@ func chain(kinds ...Kind) Record {
 	var previous grant.Digest
 	for i, kind := range kinds {
 		transition := Transition{Container: "c", Epoch: uint64(i + 1), Kind: kind, Previous: previous}
-		link := must(transition.Sign(key, sample()))
+		link := must.Get(transition.Sign(key, sample()))
 		record.Links, previous = append(record.Links, link), grant.Sum(link.Sealed)
 	}
 	snapshot := Snapshot{Actor: "a", Epoch: 1, Head: grant.Sum(record.Links[0].Sealed), Manifest: []byte("files")}
-	record.Snapshots = map[string][]byte{"a": must(snapshot.Sign(key))}
+	record.Snapshots = map[string][]byte{"a": must.Get(snapshot.Sign(key))}
 	return record
 }
 
 func TestAnyChangedByteIsDetected(t *testing.T) {
 	record := chain(Create, Revoke)
-	exported := must(record.Export(key))
+	exported := must.Get(record.Export(key))
 	if audit, err := VerifyExport(Public(key), exported); err != nil || len(audit.Transitions) != 2 || len(audit.Proofs) != 2 {
 		t.Fatalf("the intact record: %+v, %v", audit, err)
 	}
@@ -182,7 +176,7 @@ func TestWellSignedPartsDontVerifyOutOfPlace(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	must(whole.Verify(Public(key)))
+	must.Get(whole.Verify(Public(key)))
 }
 
 func TestKeyringMakesOneKeyAndKeepsOldOnes(t *testing.T) {
@@ -190,7 +184,7 @@ func TestKeyringMakesOneKeyAndKeepsOldOnes(t *testing.T) {
 	firsts := make([]ed25519.PrivateKey, 8)
 	var all sync.WaitGroup
 	for i := range firsts {
-		all.Go(func() { firsts[i] = must(NewKeyring(dir).Current()) })
+		all.Go(func() { firsts[i] = must.Get(NewKeyring(dir).Current()) })
 	}
 	all.Wait()
 	if distinct := slices.CompactFunc(firsts, func(a, b ed25519.PrivateKey) bool { return a.Equal(b) }); len(distinct) != 1 {
@@ -198,16 +192,16 @@ func TestKeyringMakesOneKeyAndKeepsOldOnes(t *testing.T) {
 	}
 
 	ring := NewKeyring(dir)
-	must(ring.Current())
-	second := must(NewKeyring(dir).Rotate())
-	if !must(ring.Current()).Equal(second) || second.Equal(firsts[0]) || !must(ring.Find(KeyID(Public(firsts[0])))).Equal(firsts[0]) {
+	must.Get(ring.Current())
+	second := must.Get(NewKeyring(dir).Rotate())
+	if !must.Get(ring.Current()).Equal(second) || second.Equal(firsts[0]) || !must.Get(ring.Find(KeyID(Public(firsts[0])))).Equal(firsts[0]) {
 		t.Error("a rotation must change the current key, and keep the old one")
 	}
 	if _, err := ring.Find(KeyID(Public(key))); !errors.Is(err, ErrBroken) {
 		t.Errorf("an unknown key: %v", err)
 	}
 
-	if err := os.Remove(filepath.Join(dir, "1.pem")); err != nil || !must(NewKeyring(dir).Find(KeyID(Public(second)))).Equal(second) {
+	if err := os.Remove(filepath.Join(dir, "1.pem")); err != nil || !must.Get(NewKeyring(dir).Find(KeyID(Public(second)))).Equal(second) {
 		t.Errorf("removing an old key lost the current one: %v", err)
 	}
 	if err := os.Chmod(filepath.Join(dir, "2.pem"), 0o644); err != nil {
@@ -219,7 +213,7 @@ func TestKeyringMakesOneKeyAndKeepsOldOnes(t *testing.T) {
 }
 
 func TestPublicKeyFilesAsPeopleSaveThem(t *testing.T) {
-	text := must(FormatPublicKey(Public(key)))
+	text := must.Get(FormatPublicKey(Public(key)))
 	for _, saved := range [][]byte{text, bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")), append([]byte("\uFEFF"), text...), bytes.TrimSpace(text)} {
 		if got, err := ParsePublicKey(saved); err != nil || !got.Equal(Public(key)) {
 			t.Errorf("%q: %v", saved, err)
@@ -244,13 +238,13 @@ func TestLayersWithOneMeaningDecideAlike(t *testing.T) {
 	verdicts, compared := map[grant.Digest]string{}, 0
 	for range 5000 {
 		layer := refine.Layer{Allow: rules(3), Deny: rules(2)}
-		policy, verdict := must(refine.Compile(refine.Authority{Layers: []refine.Layer{layer}})), ""
+		policy, verdict := must.Get(refine.Compile(refine.Authority{Layers: []refine.Layer{layer}})), ""
 		for _, key := range keys {
 			for _, name := range append(names, "/w/a/b/c", "/w/a/c") {
 				verdict += fmt.Sprint(policy.Admits(refine.Access{Key: key, Path: name}))
 			}
 		}
-		meaning := must(Meaning(layer))
+		meaning := must.Get(Meaning(layer))
 		if earlier, found := verdicts[meaning]; found && earlier != verdict {
 			t.Fatalf("%+v decides unlike another layer with its meaning", layer)
 		} else if found {

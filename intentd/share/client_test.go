@@ -16,6 +16,7 @@ import (
 
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -36,27 +37,16 @@ type guest struct {
 	refusals []*refine.Refusal
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 // tree makes a folder with files, each of which holds its own name. "a/" is a folder, and "a -> b" a link.
 func tree(tb testing.TB, names ...string) string {
-	top := must(filepath.EvalSymlinks(tb.TempDir()))
+	top := must.Get(filepath.EvalSymlinks(tb.TempDir()))
 	for _, name := range names {
 		name, target, isLink := strings.Cut(name, " -> ")
-		check(os.MkdirAll(path.Dir(top+"/"+name), 0o755))
+		must.Do(os.MkdirAll(path.Dir(top+"/"+name), 0o755))
 		if isLink {
-			check(os.Symlink(target, top+"/"+name))
+			must.Do(os.Symlink(target, top+"/"+name))
 		} else if !strings.HasSuffix(name, "/") {
-			check(os.WriteFile(top+"/"+name, []byte(name), 0o644))
+			must.Do(os.WriteFile(top+"/"+name, []byte(name), 0o644))
 		}
 	}
 	return top
@@ -101,7 +91,7 @@ func policy(top string, rules ...string) *refine.Policy {
 			panic(text)
 		}
 	}
-	return must(refine.Compile(authority))
+	return must.Get(refine.Compile(authority))
 }
 
 func newGuest(tb testing.TB, top string, rules ...string) *guest {
@@ -116,10 +106,10 @@ func newGuestWith(tb testing.TB, config Config) *guest {
 		defer g.mu.Unlock()
 		g.refusals = append(g.refusals, refusal)
 	}
-	g.connect(must(New(g.config)))
+	g.connect(must.Get(New(g.config)))
 	tb.Cleanup(func() {
 		_ = g.disconnect()
-		check(g.server.Close())
+		must.Do(g.server.Close())
 	})
 	return g
 }
@@ -165,7 +155,7 @@ func (g *guest) takeNotices(conn net.Conn) {
 
 // told returns the notices since the last call, once all changes so far have been told.
 func (g *guest) told() map[notice]bool {
-	check(g.server.Settle(g.tb.Context()))
+	must.Do(g.server.Settle(g.tb.Context()))
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	told := map[notice]bool{}
@@ -193,15 +183,15 @@ func encode[T any](opcode uint32, node uint64, in T, tail string) []byte {
 }
 
 func (g *guest) send(message []byte) ([]byte, error) {
-	must(g.requests.Write(message))
+	must.Get(g.requests.Write(message))
 	if opcode := binary.LittleEndian.Uint32(message[4:]); opcode == protocol.Forget || opcode == protocol.BatchForget {
 		return nil, nil
 	}
-	header, body, _ := protocol.Take[fuse.OutHeader](must(protocol.ReadMessage(g.replies, g.buffer, protocol.OutHeaderSize)))
+	header, body, _ := protocol.Take[fuse.OutHeader](must.Get(protocol.ReadMessage(g.replies, g.buffer, protocol.OutHeaderSize)))
 	if g.forecast = nil; header.Unique == 0 {
 		forecast, _, _ := protocol.Take[relay.Forecast](body)
 		g.forecast = &forecast
-		header, body, _ = protocol.Take[fuse.OutHeader](must(protocol.ReadMessage(g.replies, g.buffer, protocol.OutHeaderSize)))
+		header, body, _ = protocol.Take[fuse.OutHeader](must.Get(protocol.ReadMessage(g.replies, g.buffer, protocol.OutHeaderSize)))
 	}
 	if header.Status != 0 {
 		return nil, unix.Errno(-header.Status)
@@ -247,7 +237,7 @@ func (g *guest) node(name string) uint64 {
 }
 
 func (g *guest) forget(node uint64) {
-	must(g.send(encode(protocol.Forget, node, fuse.ForgetIn{Nlookup: 1 << 40}, "")))
+	must.Get(g.send(encode(protocol.Forget, node, fuse.ForgetIn{Nlookup: 1 << 40}, "")))
 	_, _ = g.getattr(protocol.RootID) // Its answer shows that the forgetting is done.
 }
 

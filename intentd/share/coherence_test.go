@@ -19,6 +19,7 @@ import (
 
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestTheHostsEditsBecomeNotices(t *testing.T) {
@@ -27,37 +28,37 @@ func TestTheHostsEditsBecomeNotices(t *testing.T) {
 	folder, file, inner := g.node(ws), g.node(ws+"/file"), g.node(ws+"/folder/inner")
 
 	for range 3 { // Within one tick of the clock, and to the same size.
-		check(os.WriteFile(ws+"/file", []byte("edit"), 0))
+		must.Do(os.WriteFile(ws+"/file", []byte("edit"), 0))
 		g.wantTold("an edit", notice{Node: file}, notice{Node: folder, Name: lockName})
 	}
-	check(os.Chmod(ws+"/file", 0o600))
+	must.Do(os.Chmod(ws+"/file", 0o600))
 	g.wantTold("chmod", notice{Node: file})
 
 	wantErr(t, "a missing name", errorOf(g.lookup(folder, "new")), unix.ENOENT)
-	check(os.WriteFile(ws+"/new", []byte("new"), 0o644))
+	must.Do(os.WriteFile(ws+"/new", []byte("new"), 0o644))
 	g.wantTold("a new file", notice{folder, "new", true}, notice{Node: folder})
 
-	check(os.Rename(ws+"/new", ws+"/file"))
+	must.Do(os.Rename(ws+"/new", ws+"/file"))
 	g.wantTold("a replaced file", notice{Node: folder, Name: "file"})
 	g.wantContent(g.node(ws+"/file"), "new")
 
-	check(os.Rename(ws+"/folder", ws+"/moved"))
+	must.Do(os.Rename(ws+"/folder", ws+"/moved"))
 	g.wantTold("a moved folder", notice{Node: folder, Name: "folder"})
 	g.wantContent(inner, "ws/folder/inner")
 
 	for range 10 { // Its two events are taken in either order.
 		g.node(ws + "/moved")
-		check(os.Rename(ws+"/moved", ws+"/folder"))
+		must.Do(os.Rename(ws+"/moved", ws+"/folder"))
 		g.wantTold("moved back", notice{Node: folder, Name: "moved"})
-		check(os.Rename(ws+"/folder", ws+"/moved"))
+		must.Do(os.Rename(ws+"/folder", ws+"/moved"))
 		g.told()
 	}
 
-	check(os.RemoveAll(ws + "/moved"))
-	check(os.Mkdir(ws+"/moved", 0o755))
+	must.Do(os.RemoveAll(ws + "/moved"))
+	must.Do(os.Mkdir(ws+"/moved", 0o755))
 	g.wantTold("a folder made again", notice{Node: folder, Name: "moved"})
 	moved := g.node(ws + "/moved")
-	check(os.WriteFile(ws+"/moved/file", nil, 0o644))
+	must.Do(os.WriteFile(ws+"/moved/file", nil, 0o644))
 	g.wantTold("a file in that", notice{Node: moved})
 }
 
@@ -66,7 +67,7 @@ func TestNoticesComeUnasked(t *testing.T) {
 	g := newGuest(t, top, "read ws")
 	g.node(top + "/ws/file")
 	g.told()
-	check(os.Remove(top + "/ws/file"))
+	must.Do(os.Remove(top + "/ws/file"))
 	for deadline, count := time.Now().Add(time.Minute), 0; count == 0; time.Sleep(eventDelay) {
 		if time.Now().After(deadline) {
 			t.Fatal("no notice came")
@@ -87,15 +88,15 @@ func TestTheGuestsOwnChangesLeaveItsCacheAlone(t *testing.T) {
 	}
 	g.told()
 
-	check(g.mkdir(ws + "/folder"))
-	file := must(g.create(ws+"/folder/file", "text"))
-	check(g.chmod(file, 0o600))
-	check(g.truncate(file, 1))
-	check(g.link(ws+"/folder/file", ws+"/link"))
-	check(g.rename(ws+"/folder/file", ws+"/old", 0))
-	check(g.unlink(ws + "/link"))
-	check(g.rename(ws+"/folder", ws+"/moved", 0))
-	check(g.symlink("old", ws+"/moved/link"))
+	must.Do(g.mkdir(ws + "/folder"))
+	file := must.Get(g.create(ws+"/folder/file", "text"))
+	must.Do(g.chmod(file, 0o600))
+	must.Do(g.truncate(file, 1))
+	must.Do(g.link(ws+"/folder/file", ws+"/link"))
+	must.Do(g.rename(ws+"/folder/file", ws+"/old", 0))
+	must.Do(g.unlink(ws + "/link"))
+	must.Do(g.rename(ws+"/folder", ws+"/moved", 0))
+	must.Do(g.symlink("old", ws+"/moved/link"))
 	for n := range g.told() {
 		if !ways[n.Node] {
 			t.Errorf("notice %v", n)
@@ -109,7 +110,7 @@ func TestNoticesTellNothingOfHiddenNames(t *testing.T) {
 	way := g.node(top)
 	_, _ = g.lookup(way, "hidden")
 	g.told()
-	check(os.WriteFile(top+"/hidden", nil, 0o644))
+	must.Do(os.WriteFile(top+"/hidden", nil, 0o644))
 	for n := range g.told() {
 		if n.Node == way && n.Name != "" {
 			t.Errorf("notice %v", n)
@@ -122,7 +123,7 @@ func TestAMountPointKeepsItsNode(t *testing.T) {
 	g := newGuest(t, top, "private home", "write home/ws")
 	ws := g.node(top + "/home/ws")
 	g.node(top + "/home/ws/old")
-	check(unix.Renameat2(unix.AT_FDCWD, top+"/home/ws", unix.AT_FDCWD, top+"/home/next", unix.RENAME_EXCHANGE))
+	must.Do(unix.Renameat2(unix.AT_FDCWD, top+"/home/ws", unix.AT_FDCWD, top+"/home/next", unix.RENAME_EXCHANGE))
 	told := g.told()
 	if told[notice{Node: g.node(top + "/home"), Name: "ws"}] || !told[notice{Node: ws, Name: "old"}] || g.node(top+"/home/ws") != ws {
 		t.Errorf("notices %v", told)
@@ -132,10 +133,10 @@ func TestAMountPointKeepsItsNode(t *testing.T) {
 
 func TestWithoutWatchesTheGuestAsksAgain(t *testing.T) {
 	top := tree(t, "ws/file", "ws/linked")
-	check(os.Link(top+"/ws/linked", top+"/elsewhere"))
+	must.Do(os.Link(top+"/ws/linked", top+"/elsewhere"))
 	g := newGuest(t, top, "write ws")
 	timeouts := func(name string) [2]time.Duration {
-		out := must(g.lookup(g.node(top+"/ws"), name))
+		out := must.Get(g.lookup(g.node(top+"/ws"), name))
 		return [2]time.Duration{out.EntryTimeout(), out.AttrTimeout()}
 	}
 	if got := timeouts("file"); got != [2]time.Duration{watchedTimeout, watchedTimeout} {
@@ -153,8 +154,8 @@ func TestWithoutWatchesTheGuestAsksAgain(t *testing.T) {
 		t.Errorf("an unwatched file has timeouts %v", got)
 	}
 	file := g.node(top + "/ws/file")
-	check(os.WriteFile(top+"/ws/file", []byte("longer than before"), 0))
-	must(g.getattr(file))
+	must.Do(os.WriteFile(top+"/ws/file", []byte("longer than before"), 0))
+	must.Get(g.getattr(file))
 	g.wantTold("asking again", notice{Node: file})
 }
 
@@ -168,13 +169,13 @@ func TestAListingSurvivesChangesBetweenItsPages(t *testing.T) {
 	seen := map[string]int{}
 	for folder, offset := g.node(top+"/ws"), uint64(0); ; {
 		page, next, err := g.page(folder, offset)
-		check(err)
+		must.Do(err)
 		if offset = next; len(page) == 0 {
 			break
 		}
 		for _, name := range page {
 			if seen[name]++; validName(name) {
-				check(g.unlink(top + "/ws/" + name))
+				must.Do(g.unlink(top + "/ws/" + name))
 			}
 		}
 		_, _, _ = g.page(folder, 0) // Another reader starts.
@@ -188,29 +189,29 @@ func TestAListingSurvivesChangesBetweenItsPages(t *testing.T) {
 func TestAppendingLosesNothingOfTheHosts(t *testing.T) {
 	top := tree(t, "ws/")
 	g := newGuest(t, top, "write ws")
-	log := must(g.create(top+"/ws/log", "a"))
-	check(os.WriteFile(top+"/ws/log", []byte("ab"), 0))
-	must(call[fuse.WriteOut](g, protocol.Write, log, fuse.WriteIn{Offset: 1, Size: 1, Flags: unix.O_APPEND}, "c"))
+	log := must.Get(g.create(top+"/ws/log", "a"))
+	must.Do(os.WriteFile(top+"/ws/log", []byte("ab"), 0))
+	must.Get(call[fuse.WriteOut](g, protocol.Write, log, fuse.WriteIn{Offset: 1, Size: 1, Flags: unix.O_APPEND}, "c"))
 	wantOnHost(t, top+"/ws/log", "abc")
 }
 
 func TestAForecastIsWhatTheHostWouldAnswer(t *testing.T) {
 	top := tree(t, "ws/moved")
 	g, folder := newGuest(t, top, "write ws"), top+"/ws/folder"
-	check(g.mkdir(folder))
-	file := must(g.create(folder+"/file", ""))
+	must.Do(g.mkdir(folder))
+	file := must.Get(g.create(folder+"/file", ""))
 	// A way's own changes, which other tests make, hold forecasts back until the guest has confirmed them.
 	next := func() relay.Forecast {
-		for g.forecast = nil; g.forecast == nil; check(g.write(file, 0, "x")) {
+		for g.forecast = nil; g.forecast == nil; must.Do(g.write(file, 0, "x")) {
 			g.told()
 		}
 		return *g.forecast
 	}
 	g.node(top + "/ws/moved")
-	check(g.rename(top+"/ws/moved", folder+"/moved", 0))
+	must.Do(g.rename(top+"/ws/moved", folder+"/moved", 0))
 	forecast := next()
 	attributes, _, _ := protocol.Take[fuse.AttrOut](forecast.Attributes[:])
-	if attributes != must(g.getattr(forecast.Folder)) || forecast.Folder != g.node(folder) {
+	if attributes != must.Get(g.getattr(forecast.Folder)) || forecast.Folder != g.node(folder) {
 		t.Errorf("forecast %v of node %d", attributes, forecast.Folder)
 	}
 	for name, lacks := range map[string]bool{"file": false, "moved": false, "hosts": true} {
@@ -219,8 +220,8 @@ func TestAForecastIsWhatTheHostWouldAnswer(t *testing.T) {
 		}
 	}
 
-	check(os.WriteFile(folder+"/hosts", nil, 0o644))
-	check(g.mkdir(folder + "/inner"))
+	must.Do(os.WriteFile(folder+"/hosts", nil, 0o644))
+	must.Do(g.mkdir(folder + "/inner"))
 	if after := next(); after.Names.Lacks([]byte("hosts")) || after.Notices <= forecast.Notices {
 		t.Errorf("the host's file is ruled out, after %d notices", after.Notices)
 	}
@@ -229,8 +230,8 @@ func TestAForecastIsWhatTheHostWouldAnswer(t *testing.T) {
 func TestTheHostCanRunWhatTheGuestWrote(t *testing.T) {
 	top := tree(t, "ws/")
 	g := newGuest(t, top, "write ws")
-	program := must(g.create(top+"/ws/program", string(must(os.ReadFile("/bin/true")))))
-	check(g.chmod(program, 0o555))
+	program := must.Get(g.create(top+"/ws/program", string(must.Get(os.ReadFile("/bin/true")))))
+	must.Do(g.chmod(program, 0o555))
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(writerIdle) {
 		err := exec.Command(top + "/ws/program").Run()
 		if err == nil {
@@ -240,7 +241,7 @@ func TestTheHostCanRunWhatTheGuestWrote(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	check(os.Rename(top+"/ws/program", top+"/ws/moved"))
+	must.Do(os.Rename(top+"/ws/program", top+"/ws/moved"))
 	wantErr(t, "the guest's descriptor", g.write(program, 0, "x"), nil)
 	wantErr(t, "its sync", errorOf(g.send(encode(protocol.Fsync, program, fuse.FsyncIn{}, ""))), nil)
 }
@@ -249,12 +250,12 @@ func TestLostEventsAreMadeUpFor(t *testing.T) {
 	top := tree(t, "ws/file", "ws/a", "ws/b")
 	g := newGuest(t, top, "write ws")
 	file := g.node(top + "/ws/file")
-	queued := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile("/proc/sys/fs/inotify/max_queued_events"))))))
+	queued := must.Get(strconv.Atoi(strings.TrimSpace(string(must.Get(os.ReadFile("/proc/sys/fs/inotify/max_queued_events"))))))
 	g.server.mu.Lock()
 	for index := range queued + 1 {
-		check(os.Chmod(top+"/ws/"+"ab"[index%2:][:1], 0o600)) // The kernel merges an event with its like.
+		must.Do(os.Chmod(top+"/ws/"+"ab"[index%2:][:1], 0o600)) // The kernel merges an event with its like.
 	}
-	check(os.WriteFile(top+"/ws/file", nil, 0))
+	must.Do(os.WriteFile(top+"/ws/file", nil, 0))
 	g.server.mu.Unlock()
 	g.wantTold("an edit after the queue was full", notice{Node: file})
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func wantErr(tb testing.TB, what string, got, want error) {
@@ -61,14 +63,14 @@ func wantNotOnHost(tb testing.TB, name string) {
 // snapshot describes a tree closely enough that any change to it shows.
 func snapshot(top string) string {
 	var text strings.Builder
-	check(filepath.Walk(top, func(name string, info os.FileInfo, err error) error {
+	must.Do(filepath.Walk(top, func(name string, info os.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}
 		stat := info.Sys().(*syscall.Stat_t)
 		fmt.Fprintln(&text, name, stat.Ino, stat.Mode, stat.Nlink, stat.Size, stat.Mtim, stat.Ctim)
 		if info.Mode().IsRegular() {
-			text.Write(must(os.ReadFile(name)))
+			text.Write(must.Get(os.ReadFile(name)))
 		}
 		return nil
 	}))

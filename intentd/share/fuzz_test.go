@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 )
 
 var hostileNames = []string{
@@ -71,14 +72,14 @@ func (s *script) request() []byte {
 func FuzzHostileGuest(f *testing.F) {
 	for seed := range 30 {
 		input := make([]byte, 6000)
-		must(rand.NewChaCha8([32]byte{byte(seed)}).Read(input))
+		must.Get(rand.NewChaCha8([32]byte{byte(seed)}).Read(input))
 		f.Add(input)
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		top := tree(t, "ws/rw/file", "ws/rw/sub/file", "ws/rw/out -> ../../outside", "ws/ro/file", "ws/rw/sub/.env", "ws/rw/pinned/key", "outside/secret")
 		secret := []byte("the secret")
 		for _, name := range []string{"ws/rw/sub/.env", "ws/rw/pinned/key", "outside/secret"} {
-			check(os.WriteFile(top+"/"+name, secret, 0))
+			must.Do(os.WriteFile(top+"/"+name, secret, 0))
 		}
 		t.Cleanup(func() { unlock(top) })
 		g := newGuest(t, top, "read ws", "write ws/rw", "deny-read **/.env", "deny-read ws/rw/pinned/key")
@@ -97,10 +98,10 @@ func FuzzHostileGuest(f *testing.F) {
 				s.nodes = append(s.nodes, out.NodeId)
 			}
 		}
-		check(g.disconnect())
+		must.Do(g.disconnect())
 		g.server.takeEvents()
 		checkTable(t, g.server)
-		if snapshot(top+"/outside")+snapshot(top+"/ws/ro") != before || len(must(os.ReadDir(top)))+len(must(os.ReadDir(top+"/ws"))) > 4 {
+		if snapshot(top+"/outside")+snapshot(top+"/ws/ro") != before || len(must.Get(os.ReadDir(top)))+len(must.Get(os.ReadDir(top+"/ws"))) > 4 {
 			t.Error("something changed outside the grant")
 		}
 		unlock(top)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/intentd/share/gitguard"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -22,16 +23,16 @@ const (
 // repository returns a guest in an existing repository, with no baseline denies to help the guard.
 func repository(t *testing.T) (g *guest, ws string) {
 	top := tree(t, "ws/.git/objects/", "ws/.git/refs/heads/", "ws/.git/HEAD", "ws/.git/config", "ws/sub/", "ws/spare/", "guarded.git/", "link -> ws", "home/.gitconfig")
-	check(os.WriteFile(top+"/ws/.git/config", []byte(startsWith), 0))
+	must.Do(os.WriteFile(top+"/ws/.git/config", []byte(startsWith), 0))
 	return newGuest(t, top, "write ws", "write guarded.git", "git ws/.git", "git guarded.git", "private home", "read home/.gitconfig"), top + "/ws"
 }
 
 // replace changes a file as git does.
 func (g *guest) replace(name, content string) error {
-	must(g.create(name+".lock", content))
+	must.Get(g.create(name+".lock", content))
 	err := g.rename(name+".lock", name, 0)
 	if err != nil {
-		check(g.unlink(name + ".lock"))
+		must.Do(g.unlink(name + ".lock"))
 	}
 	return err
 }
@@ -73,7 +74,7 @@ func TestOnlyHarmlessSettingsChange(t *testing.T) {
 		url("/proc/self/cwd/planted"): "remote.r.url",
 		url("~/planted"):              "remote.r.url",
 	} {
-		check(os.WriteFile(ws+"/.git/config", []byte(startsWith), 0))
+		must.Do(os.WriteFile(ws+"/.git/config", []byte(startsWith), 0))
 		err := g.replace(ws+"/.git/config", content)
 		if refusedKey == "" {
 			wantErr(t, content, err, nil)
@@ -91,7 +92,7 @@ func TestOnlyHarmlessSettingsChange(t *testing.T) {
 func TestTheWorkloadRemovesOnlyItsOwnRemotes(t *testing.T) {
 	g, ws := repository(t)
 	const fork, tracks = "[remote \"fork\"]\nurl = https://example.com/b\n", "[branch \"main\"]\nremote = fork\n"
-	check(g.replace(ws+"/.git/config", startsWith+fork+tracks))
+	must.Do(g.replace(ws+"/.git/config", startsWith+fork+tracks))
 	wantErr(t, "while a branch names it", g.replace(ws+"/.git/config", startsWith+tracks), unix.EACCES)
 	wantErr(t, "with that branch", g.replace(ws+"/.git/config", startsWith), nil)
 }
@@ -99,14 +100,14 @@ func TestTheWorkloadRemovesOnlyItsOwnRemotes(t *testing.T) {
 func TestConfigChangesByNoOtherMeans(t *testing.T) {
 	g, ws := repository(t)
 	config := ws + "/.git/config"
-	held := must(g.create(config+".lock", startsWith))
-	check(g.link(config+".lock", ws+"/second"))
+	held := must.Get(g.create(config+".lock", startsWith))
+	must.Do(g.link(config+".lock", ws+"/second"))
 	wantErr(t, "rename a file with two names", g.rename(config+".lock", config, 0), unix.EACCES)
-	check(g.unlink(ws + "/second"))
-	check(g.rename(config+".lock", config, 0))
+	must.Do(g.unlink(ws + "/second"))
+	must.Do(g.rename(config+".lock", config, 0))
 
-	evil := must(g.create(ws+"/evil", startsWith+runsACommand))
-	check(g.symlink("evil", ws+"/link"))
+	evil := must.Get(g.create(ws+"/evil", startsWith+runsACommand))
+	must.Do(g.symlink("evil", ws+"/link"))
 	wantErr(t, "write through the held descriptor", g.write(held, uint64(len(startsWith)), runsACommand), unix.EACCES)
 	wantErr(t, "truncate", g.truncate(held, 0), unix.EACCES)
 	wantErr(t, "copy", g.copyRange(evil, held), unix.EOPNOTSUPP)
@@ -145,19 +146,19 @@ func TestARepositoryStaysOne(t *testing.T) {
 func TestNoRebaseIsLeftToRunACommand(t *testing.T) {
 	g, ws := repository(t)
 	state := ws + "/.git/rebase-merge"
-	must(g.create(ws+"/spare/git-rebase-todo", "exec evil\n"))
+	must.Get(g.create(ws+"/spare/git-rebase-todo", "exec evil\n"))
 	wantErr(t, "move a prepared folder in", g.rename(ws+"/spare", state, 0), unix.EACCES)
 	wantErr(t, "link to it", g.symlink("../spare", state), unix.EACCES)
-	check(g.mkdir(state))
+	must.Do(g.mkdir(state))
 	for _, step := range []string{"exec evil", "x evil", " \tx\tevil", "pick 1 a\r\nexec evil\r"} {
 		wantErr(t, step, g.replace(state+"/git-rebase-todo", step+"\n"), unix.EACCES)
 	}
-	todo := must(g.create(state+"/git-rebase-todo", "# exec, x\nedit 1 exec\ne"))
+	todo := must.Get(g.create(state+"/git-rebase-todo", "# exec, x\nedit 1 exec\ne"))
 	wantErr(t, "a step in two writes", g.write(todo, 23, "xec evil"), unix.EACCES)
 	wantErr(t, "a harmless one", g.write(todo, 23, "dit 2"), nil)
 	wantErr(t, "a strategy", g.replace(state+"/strategy", "../evil\n"), unix.EACCES)
 	wantErr(t, "git's own", g.replace(state+"/strategy", "ort\n"), nil)
-	check(g.mkdir(ws + "/.git/sequencer"))
+	must.Do(g.mkdir(ws + "/.git/sequencer"))
 	wantErr(t, "a cherry-pick's strategy", g.replace(ws+"/.git/sequencer/opts", "[options]\nstrategy = ../evil"), unix.EACCES)
 	wantErr(t, "its other options", g.replace(ws+"/.git/sequencer/opts", "[options]\nsignoff = true"), nil)
 }
@@ -165,7 +166,7 @@ func TestNoRebaseIsLeftToRunACommand(t *testing.T) {
 func TestANewRepositoryIsNoWayIn(t *testing.T) {
 	g, ws := repository(t)
 	for _, folder := range []string{"new", "new/.git", ".git/modules", ".git/modules/m", ".git/worktrees", ".git/worktrees/w", ".git/worktrees/w/hooks"} {
-		check(g.mkdir(ws + "/" + folder))
+		must.Do(g.mkdir(ws + "/" + folder))
 	}
 	for _, dir := range []string{"new/.git", ".git/modules/m", ".git/worktrees/w"} {
 		config := ws + "/" + dir + "/config"
@@ -188,7 +189,7 @@ func TestANewRepositoryIsNoWayIn(t *testing.T) {
 	wantErr(t, "its own hook", errorOf(g.create(ws+"/.git/worktrees/w/hooks/post-index-change", "")), unix.EACCES)
 
 	private := ws + "/../home/.git"
-	check(g.mkdir(private))
+	must.Do(g.mkdir(private))
 	wantErr(t, "in the guest's own folder", g.replace(path.Clean(private)+"/config", runsACommand), nil)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -27,12 +28,12 @@ func newImageGuest(t *testing.T, image string) *guest {
 			t.Error("the image has changed")
 		}
 	})
-	return newGuestWith(t, Config{Policy: must(refine.Compile(authority)), Image: image})
+	return newGuestWith(t, Config{Policy: must.Get(refine.Compile(authority)), Image: image})
 }
 
 func TestAnImageIsWrittenOnlyWhereTheIntentAllows(t *testing.T) {
 	image := tree(t, "usr/bin/tool", "etc/passwd", "etc/own", "app/file")
-	check(os.Link(image+"/usr/bin/tool", image+"/app/tool"))
+	must.Do(os.Link(image+"/usr/bin/tool", image+"/app/tool"))
 	g := newImageGuest(t, image)
 	g.wantNames("/etc", "group hostname hosts nsswitch.conf own passwd")
 	tool := g.node("/usr/bin/tool")
@@ -40,7 +41,7 @@ func TestAnImageIsWrittenOnlyWhereTheIntentAllows(t *testing.T) {
 	wantErr(t, "create", errorOf(g.create("/usr/bin/new", "x")), unix.EACCES)
 	wantErr(t, "remove", g.unlink("/usr/bin/tool"), unix.EACCES)
 
-	check(g.write(g.node("/app/tool"), 0, "own"))
+	must.Do(g.write(g.node("/app/tool"), 0, "own"))
 	g.wantContent(g.node("/app/tool"), "own/bin/tool")
 	g.wantContent(tool, "usr/bin/tool")
 	other := newImageGuest(t, image)
@@ -50,9 +51,9 @@ func TestAnImageIsWrittenOnlyWhereTheIntentAllows(t *testing.T) {
 func TestACopiedFileKeepsItsNumberAndItsTime(t *testing.T) {
 	g := newImageGuest(t, tree(t, "app/deep/file"))
 	folder, file := g.node("/app/deep"), g.node("/app/deep/file")
-	folderBefore, before := must(g.getattr(folder)), must(g.getattr(file))
-	check(g.chmod(file, 0o600))
-	folderAfter, after := must(g.getattr(folder)), must(g.getattr(file))
+	folderBefore, before := must.Get(g.getattr(folder)), must.Get(g.getattr(file))
+	must.Do(g.chmod(file, 0o600))
+	folderAfter, after := must.Get(g.getattr(folder)), must.Get(g.getattr(file))
 	if after.Ino != before.Ino || after.Mtimensec != before.Mtimensec || after.Mode&0o777 != 0o600 {
 		t.Errorf("the file was %v, and is %v", before, after)
 	}
@@ -64,8 +65,8 @@ func TestACopiedFileKeepsItsNumberAndItsTime(t *testing.T) {
 func TestTheLayerAndOpenFilesSurviveASuspension(t *testing.T) {
 	g := newImageGuest(t, tree(t, "app/edited", "app/removed", "app/same"))
 	edited, removed := g.node("/app/edited"), g.node("/app/removed")
-	check(g.write(edited, 0, "own"))
-	check(g.unlink("/app/removed"))
+	must.Do(g.write(edited, 0, "own"))
+	must.Do(g.unlink("/app/removed"))
 	g.wantContent(removed, "app/removed")
 	g.resume(g.suspend())
 	g.wantNames("/app", "edited same")
@@ -81,9 +82,9 @@ func TestAnImagesLinkDoesNotStandInAMountsWay(t *testing.T) {
 
 func TestAnImageKeepsItsOwnAccounts(t *testing.T) {
 	image := tree(t, "etc/")
-	check(os.WriteFile(image+"/etc/passwd", []byte("root:x:0:0:theirs::\nservice:x:70:70:::"), 0o644))
+	must.Do(os.WriteFile(image+"/etc/passwd", []byte("root:x:0:0:theirs::\nservice:x:70:70:::"), 0o644))
 	g := newImageGuest(t, image)
-	if passwd := must(g.read(g.node("/etc/passwd"))); !strings.HasSuffix(passwd, "\nservice:x:70:70:::\n") || strings.Contains(passwd, "theirs") {
+	if passwd := must.Get(g.read(g.node("/etc/passwd"))); !strings.HasSuffix(passwd, "\nservice:x:70:70:::\n") || strings.Contains(passwd, "theirs") {
 		t.Errorf("passwd holds %q", passwd)
 	}
 }
@@ -138,12 +139,12 @@ func TestTheLayerBehavesLikeAPlainFolder(t *testing.T) {
 
 func (g *guest) wantTree(plain, folder string) {
 	var names []string
-	for _, entry := range must(os.ReadDir(plain + folder)) {
+	for _, entry := range must.Get(os.ReadDir(plain + folder)) {
 		names = append(names, entry.Name())
 		if name := path.Join(folder, entry.Name()); entry.IsDir() {
 			g.wantTree(plain, name)
 		} else {
-			g.wantContent(g.node(name), string(must(os.ReadFile(plain+name))))
+			g.wantContent(g.node(name), string(must.Get(os.ReadFile(plain+name))))
 		}
 	}
 	g.wantNames(folder, strings.Join(slices.Sorted(slices.Values(names)), " "))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -20,15 +21,15 @@ func TestDescriptorsAreBounded(t *testing.T) {
 	descriptors := func() int {
 		g.server.mu.Lock() // Closing an idle writer takes one more for a moment.
 		defer g.server.mu.Unlock()
-		return len(must(os.ReadDir("/proc/self/fd")))
+		return len(must.Get(os.ReadDir("/proc/self/fd")))
 	}
 	before := descriptors()
-	first := must(g.create(top+"/ws/first", "x"))
-	check(g.chmod(first, 0))
+	first := must.Get(g.create(top+"/ws/first", "x"))
+	must.Do(g.chmod(first, 0))
 	var nodes []uint64
 	for range maxUnlinked + maxOpen + 1 {
-		nodes = append(nodes, must(g.create(top+"/ws/file", "x")))
-		check(g.unlink(top + "/ws/file"))
+		nodes = append(nodes, must.Get(g.create(top+"/ws/file", "x")))
+		must.Do(g.unlink(top + "/ws/file"))
 	}
 	if held := descriptors() - before; held > maxOpen+maxUnlinked {
 		t.Errorf("%d descriptors are held", held)
@@ -36,7 +37,7 @@ func TestDescriptorsAreBounded(t *testing.T) {
 	wantErr(t, "one file too many", errorOf(g.read(nodes[maxUnlinked])), unix.ESTALE)
 	g.wantContent(nodes[maxUnlinked-1], "x")
 	wantErr(t, "a file that lost its descriptor and its permission bits", g.write(first, 0, "y"), nil)
-	if mode := must(g.getattr(first)).Mode; mode != unix.S_IFREG {
+	if mode := must.Get(g.getattr(first)).Mode; mode != unix.S_IFREG {
 		t.Errorf("its mode is now %o", mode)
 	}
 	for _, node := range append(nodes, first) {
@@ -55,12 +56,12 @@ func TestNamesAreBounded(t *testing.T) {
 	g.server.table.limit, g.server.table.absent = len(g.server.table.byID)+1, maxAbsent-1
 	g.server.mu.Unlock()
 
-	a := must(g.lookup(ws, "a"))
+	a := must.Get(g.lookup(ws, "a"))
 	wantErr(t, "one name too many", errorOf(g.lookup(ws, "b")), unix.ENFILE)
 	wantErr(t, "a new file", errorOf(g.create(top+"/ws/c", "")), unix.ENFILE)
 	g.wantNames(top+"/ws", "a b")
 	g.forget(a.NodeId)
-	must(g.lookup(ws, "b"))
+	must.Get(g.lookup(ws, "b"))
 
 	for index, remembered := range []bool{true, false} {
 		if out, _ := g.lookup(ws, fmt.Sprint("missing", index)); (out.EntryTimeout() > 0) != remembered {
@@ -74,7 +75,7 @@ func TestPathsEndWhereThePolicysDo(t *testing.T) {
 	g, name := newGuest(t, top, "write ws"), top+"/ws"
 	for len(name) < refine.MaxPath-maxName {
 		name += "/" + strings.Repeat("n", 200)
-		check(g.mkdir(name))
+		must.Do(g.mkdir(name))
 	}
 	name += "/" + strings.Repeat("n", refine.MaxPath-len(name)-1)
 	wantErr(t, "the longest path", g.mkdir(name), nil)
@@ -84,9 +85,9 @@ func TestPathsEndWhereThePolicysDo(t *testing.T) {
 func TestAnImpossibleLengthEndsTheConnection(t *testing.T) {
 	for _, length := range []int{0, protocol.InHeaderSize - 1, relay.MaxMessage + 1, 1<<32 - 1} {
 		g := newGuest(t, "/")
-		must(g.requests.Write(binary.LittleEndian.AppendUint32(nil, uint32(length))))
+		must.Get(g.requests.Write(binary.LittleEndian.AppendUint32(nil, uint32(length))))
 		wantErr(t, fmt.Sprint("length ", length), <-g.served, protocol.ErrLength)
 	}
 	g := newGuest(t, "/")
-	must(g.send(encode(protocol.Getattr, protocol.RootID, [relay.MaxMessage]byte{}, "")))
+	must.Get(g.send(encode(protocol.Getattr, protocol.RootID, [relay.MaxMessage]byte{}, "")))
 }

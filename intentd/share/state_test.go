@@ -8,17 +8,19 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func (g *guest) suspend() []byte {
 	var state bytes.Buffer
-	check(g.disconnect())
-	check(g.server.Save(&state))
-	check(g.server.Close())
+	must.Do(g.disconnect())
+	must.Do(g.server.Save(&state))
+	must.Do(g.server.Close())
 	return state.Bytes()
 }
 
-func (g *guest) resume(state []byte) { g.connect(must(Restore(g.config, bytes.NewReader(state)))) }
+func (g *guest) resume(state []byte) { g.connect(must.Get(Restore(g.config, bytes.NewReader(state)))) }
 
 func TestAResumedGuestKeepsItsFilesAndLearnsWhatChanged(t *testing.T) {
 	top := tree(t, "ws/same", "ws/edited", "ws/gone", "ws/withdrawn", "ws/early")
@@ -27,16 +29,16 @@ func TestAResumedGuestKeepsItsFilesAndLearnsWhatChanged(t *testing.T) {
 	g.node(ws + "/gone")
 	early := g.node(ws + "/early")
 	_, _ = g.lookup(folder, "new")
-	removed := must(g.create(ws+"/removed", "kept"))
-	check(g.unlink(ws + "/removed"))
-	check(g.chmod(removed, 0))
+	removed := must.Get(g.create(ws+"/removed", "kept"))
+	must.Do(g.unlink(ws + "/removed"))
+	must.Do(g.chmod(removed, 0))
 	g.told()
 
-	check(g.disconnect())
-	check(os.WriteFile(ws+"/early", nil, 0)) // Its notice has no stream to go on.
+	must.Do(g.disconnect())
+	must.Do(os.WriteFile(ws+"/early", nil, 0)) // Its notice has no stream to go on.
 	state := g.suspend()
-	check(os.WriteFile(ws+"/edited", []byte("edited while asleep"), 0))
-	check(os.Rename(ws+"/gone", ws+"/new"))
+	must.Do(os.WriteFile(ws+"/edited", []byte("edited while asleep"), 0))
+	must.Do(os.Rename(ws+"/gone", ws+"/new"))
 	g.config.Policy = policy(top, "write ws", "deny-read ws/withdrawn")
 	g.resume(state)
 
@@ -51,19 +53,19 @@ func TestAResumedGuestKeepsItsFilesAndLearnsWhatChanged(t *testing.T) {
 		t.Error("an unchanged file was dropped from the cache")
 	}
 	g.wantContent(same, "ws/same")
-	check(g.write(removed, 4, " on"))
+	must.Do(g.write(removed, 4, " on"))
 
 	g.resume(g.suspend())
 	g.wantContent(removed, "kept on")
-	check(os.WriteFile(ws+"/same", nil, 0))
+	must.Do(os.WriteFile(ws+"/same", nil, 0))
 	g.wantTold("an edit after the resume", notice{Node: same})
 }
 
 func TestStateThatIsCutShortOrNewerIsRefused(t *testing.T) {
 	top := tree(t, "ws/")
 	g := newGuest(t, top, "write ws")
-	must(g.create(top+"/ws/removed", "kept"))
-	check(g.unlink(top + "/ws/removed"))
+	must.Get(g.create(top+"/ws/removed", "kept"))
+	must.Do(g.unlink(top + "/ws/removed"))
 	state := g.suspend()
 	for _, length := range []int{0, 3, len(state) / 2, len(state) - 1} {
 		if _, err := Restore(g.config, bytes.NewReader(state[:length])); err == nil {
@@ -71,7 +73,7 @@ func TestStateThatIsCutShortOrNewerIsRefused(t *testing.T) {
 		}
 	}
 	var newer bytes.Buffer
-	check(gob.NewEncoder(&newer).Encode(stateVersion + 1))
+	must.Do(gob.NewEncoder(&newer).Encode(stateVersion + 1))
 	if _, err := Restore(g.config, &newer); err == nil || !strings.Contains(err.Error(), "version") {
 		t.Errorf("a newer version: %v", err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/intentd/intentd/initramfs/mounts"
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -32,17 +33,17 @@ func TestAWayShowsOnlyWhatItLeadsTo(t *testing.T) {
 func TestAPrivateFolderJoinsItsOwnFilesToSharedOnes(t *testing.T) {
 	top := tree(t, "home/.config/tool/file", "home/.config/secret", "home/.ssh/key", "home/conf.json")
 	g, home := newGuest(t, top, "private home", "write home/conf.json*", "write home/.config/tool/file"), top+"/home"
-	must(g.create(home+"/own", "private"))
-	must(g.create(home+"/.config/secret", "private"))
-	must(g.create(home+"/conf.json.tmp", "shared"))
-	check(g.rename(home+"/conf.json.tmp", home+"/conf.json", 0))
+	must.Get(g.create(home+"/own", "private"))
+	must.Get(g.create(home+"/.config/secret", "private"))
+	must.Get(g.create(home+"/conf.json.tmp", "shared"))
+	must.Do(g.rename(home+"/conf.json.tmp", home+"/conf.json", 0))
 	g.wantNames(home, ".config conf.json own")
 	g.wantNames(home+"/.config", "secret tool")
 	wantOnHost(t, home+"/conf.json", "shared")
 	wantOnHost(t, home+"/.config/secret", "home/.config/secret")
 	wantNotOnHost(t, home+"/own")
 
-	check(g.link(home+"/conf.json", home+"/conf.json.2"))
+	must.Do(g.link(home+"/conf.json", home+"/conf.json.2"))
 	wantErr(t, "link a shared file to a private name", g.link(home+"/conf.json", home+"/alias"), unix.EXDEV)
 	wantErr(t, "move its second name there", g.rename(home+"/conf.json.2", home+"/alias", 0), unix.EXDEV)
 	wantErr(t, "chmod a way", g.chmod(g.node(home+"/.config"), 0), unix.EROFS)
@@ -53,15 +54,15 @@ func TestAFolderInTheGuestsMemoryTakesNoneOfTheHostsDisk(t *testing.T) {
 	top := tree(t, "home/ws/")
 	g := newGuest(t, top, "private home", "write home/ws")
 	wantErr(t, "create", errorOf(g.create(top+"/home/own", "x")), unix.EROFS)
-	must(g.create(top+"/home/ws/file", "x"))
+	must.Get(g.create(top+"/home/ws/file", "x"))
 }
 
 func TestTheHostsRootIsReadOnlyWhateverThePolicy(t *testing.T) {
 	top := tree(t, "ws/")
 	everything := policy(top, "baseline /", "write ws").Authority()
 	everything.Baseline.Allow[0].Key = refine.Write
-	g := newGuestWith(t, Config{Policy: must(refine.Compile(everything))})
-	must(g.create(top+"/ws/file", "x"))
+	g := newGuestWith(t, Config{Policy: must.Get(refine.Compile(everything))})
+	must.Get(g.create(top+"/ws/file", "x"))
 	// Neither of these two would change anything if it got through.
 	wantErr(t, "write", g.write(g.node("/usr/bin/env"), 0, ""), unix.EROFS)
 	wantErr(t, "create", g.mkdir("/usr/bin"), unix.EROFS)
@@ -73,12 +74,12 @@ func TestEtcIsMinimal(t *testing.T) {
 	g := newGuestWith(t, Config{
 		Policy: policy("/", "baseline /"), User: User{Name: "ana\nevil:x:0", Home: "/home/ana"}, Etc: map[string][]byte{"extra": []byte("x")},
 	})
-	passwd := must(g.read(g.node("/etc/passwd")))
+	passwd := must.Get(g.read(g.node("/etc/passwd")))
 	if !strings.HasPrefix(passwd, "ana_evil_x_0:x:") || strings.Contains(passwd, "daemon") {
 		t.Errorf("passwd is %q", passwd)
 	}
 	g.wantContent(g.node("/etc/extra"), "x")
-	g.wantContent(g.node("/etc/ld.so.cache"), string(must(os.ReadFile("/etc/ld.so.cache"))))
+	g.wantContent(g.node("/etc/ld.so.cache"), string(must.Get(os.ReadFile("/etc/ld.so.cache"))))
 	for _, name := range []string{"/etc/shadow", "/etc/apt", "/etc/ssl/private", "/root", "/var"} {
 		wantErr(t, name, errorOf(g.walk(name)), unix.ENOENT)
 	}
@@ -88,19 +89,19 @@ func TestEtcIsMinimal(t *testing.T) {
 }
 
 func TestALinkOfTheRootRevealsItsTarget(t *testing.T) {
-	links := must(filepath.Glob("/usr/lib/python3*/sitecustomize.py"))
+	links := must.Get(filepath.Glob("/usr/lib/python3*/sitecustomize.py"))
 	if len(links) == 0 {
 		t.Fatal("this test needs Debian's python3")
 	}
-	target := must(os.Readlink(links[0]))
+	target := must.Get(os.Readlink(links[0]))
 	top := tree(t, "ws/link -> "+target)
 	g := newGuest(t, top, "baseline /", "write ws")
-	must(g.readlink(g.node(top + "/ws/link")))
+	must.Get(g.readlink(g.node(top + "/ws/link")))
 	wantErr(t, "after the workload's own link", errorOf(g.walk(target)), unix.ENOENT)
 
-	must(g.readlink(g.node(links[0])))
+	must.Get(g.readlink(g.node(links[0])))
 	g.wantTold("the missing folder", notice{g.node("/etc"), filepath.Base(filepath.Dir(target)), true})
-	g.wantContent(g.node(target), string(must(os.ReadFile(target))))
+	g.wantContent(g.node(target), string(must.Get(os.ReadFile(target))))
 	g.wantNames(filepath.Dir(target), "sitecustomize.py")
 }
 
@@ -108,12 +109,12 @@ func TestTheViewFollowsThePolicy(t *testing.T) {
 	top := tree(t, "ws/", "data/file")
 	g := newGuest(t, top, "write ws")
 	wantErr(t, "before", errorOf(g.walk(top+"/data")), unix.ENOENT)
-	check(g.server.SetPolicy(policy(top, "write ws", "read data")))
+	must.Do(g.server.SetPolicy(policy(top, "write ws", "read data")))
 	g.wantTold("widening", notice{g.node(top), "data", true}, notice{Node: g.node(top)}, notice{Node: protocol.RootID})
 	file := g.node(top + "/data/file")
 	g.wantContent(file, "data/file")
 
-	check(g.server.SetPolicy(policy(top, "write ws")))
+	must.Do(g.server.SetPolicy(policy(top, "write ws")))
 	g.wantTold("narrowing", notice{Node: g.node(top), Name: "data"})
 	wantErr(t, "after", errorOf(g.read(file)), unix.ESTALE)
 }
@@ -138,7 +139,7 @@ func TestMountPlans(t *testing.T) {
 				return append(strings.FieldsFunc(list, func(char rune) bool { return char == ',' }), "private home")
 			}
 			g := newGuest(t, top, rules(test.first)...)
-			check(g.server.SetPolicy(policy(top, rules(test.first+","+test.then)...)))
+			must.Do(g.server.SetPolicy(policy(top, rules(test.first+","+test.then)...)))
 			var got []string
 			plan := g.server.Mounts().Mounts
 			for _, mount := range plan {

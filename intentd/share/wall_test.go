@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestEveryChangeNeedsAWriteRule(t *testing.T) {
@@ -94,8 +95,8 @@ func TestAnOpenFileIsJudgedByItsCurrentPath(t *testing.T) {
 	} {
 		top := tree(t, "ws/unseen/", "outside/")
 		g := newGuest(t, top, "write ws", "deny-read **/.env")
-		file := must(g.create(top+"/ws/file", "old"))
-		check(os.Rename(top+"/ws/file", top+"/"+destination))
+		file := must.Get(g.create(top+"/ws/file", "old"))
+		must.Do(os.Rename(top+"/ws/file", top+"/"+destination))
 		for range 2 { // Before the event, and after it.
 			wantErr(t, "write to "+destination, g.write(file, 0, "new"), want)
 			wantErr(t, "read "+destination, errorOf(g.read(file)), want)
@@ -109,8 +110,8 @@ func TestANewPolicyReachesOpenFiles(t *testing.T) {
 	top := tree(t, "ws/")
 	var lapsed error
 	g := newGuestWith(t, Config{Policy: policy(top, "write ws"), Valid: func() error { return lapsed }})
-	file, removed := must(g.create(top+"/ws/file", "x")), must(g.create(top+"/ws/removed", "x"))
-	check(g.unlink(top + "/ws/removed"))
+	file, removed := must.Get(g.create(top+"/ws/file", "x")), must.Get(g.create(top+"/ws/removed", "x"))
+	must.Do(g.unlink(top + "/ws/removed"))
 	expect := func(what string, read, write error) {
 		t.Helper()
 		for _, node := range []uint64{file, removed} {
@@ -119,19 +120,19 @@ func TestANewPolicyReachesOpenFiles(t *testing.T) {
 		}
 	}
 	expect("at first", nil, nil)
-	check(g.server.SetPolicy(policy(top, "read ws")))
+	must.Do(g.server.SetPolicy(policy(top, "read ws")))
 	expect("read only", nil, unix.EACCES)
-	check(g.server.SetPolicy(policy(top, "share ws")))
+	must.Do(g.server.SetPolicy(policy(top, "share ws")))
 	expect("withdrawn", unix.EACCES, unix.EACCES)
-	check(g.server.SetPolicy(nil))
+	must.Do(g.server.SetPolicy(nil))
 	wantErr(t, "stat with no policy", errorOf(g.getattr(file)), unix.EACCES)
-	check(g.server.SetPolicy(policy(top, "write ws")))
+	must.Do(g.server.SetPolicy(policy(top, "write ws")))
 	expect("widened", nil, nil)
 	lapsed = errors.New("expired")
 	expect("lapsed", unix.EACCES, unix.EACCES)
 	lapsed = nil
-	check(g.server.Close())
-	check(g.server.SetPolicy(policy(top, "write ws")))
+	must.Do(g.server.Close())
+	must.Do(g.server.SetPolicy(policy(top, "write ws")))
 	expect("closed", unix.EACCES, unix.EACCES)
 }
 
@@ -173,7 +174,7 @@ func TestSwappingAFolderForALinkLeadsNowhere(t *testing.T) {
 			case <-stop:
 				return
 			default:
-				check(unix.Renameat2(unix.AT_FDCWD, top+"/ws/folder", unix.AT_FDCWD, top+"/ws/link", unix.RENAME_EXCHANGE))
+				must.Do(unix.Renameat2(unix.AT_FDCWD, top+"/ws/folder", unix.AT_FDCWD, top+"/ws/link", unix.RENAME_EXCHANGE))
 			}
 		}
 	})
@@ -199,8 +200,8 @@ func TestSwappingAFolderForALinkLeadsNowhere(t *testing.T) {
 
 func TestFilesCarryNoPrivilege(t *testing.T) {
 	top := tree(t, "ws/setuid")
-	check(unix.Chmod(top+"/ws/setuid", 0o4755))
-	check(unix.Mkfifo(top+"/ws/fifo", 0o600))
+	must.Do(unix.Chmod(top+"/ws/setuid", 0o4755))
+	must.Do(unix.Mkfifo(top+"/ws/fifo", 0o600))
 	g, ws := newGuest(t, top, "write ws", "read /dev", "read /proc"), top+"/ws"
 	wantErr(t, "character device", g.mknod(ws+"/device", unix.S_IFCHR|0o666), unix.EPERM)
 	wantErr(t, "block device", g.mknod(ws+"/device", unix.S_IFBLK|0o666), unix.EPERM)
@@ -213,13 +214,13 @@ func TestFilesCarryNoPrivilege(t *testing.T) {
 	wantErr(t, "write a FIFO", g.write(fifo, 0, "x"), unix.EINVAL)
 	wantErr(t, "sync a FIFO", errorOf(g.send(encode(protocol.Fsync, fifo, fuse.FsyncIn{}, ""))), unix.EINVAL)
 
-	must(makeAt(g, protocol.Create, ws+"/created", fuse.CreateIn{Mode: 0o6777}, ""))
-	check(g.mknod(ws+"/made", unix.S_IFREG|0o6777))
-	changed := must(g.create(ws+"/changed", ""))
-	check(g.chmod(changed, 0o6777))
-	check(g.write(g.node(ws+"/setuid"), 0, "x"))
+	must.Get(makeAt(g, protocol.Create, ws+"/created", fuse.CreateIn{Mode: 0o6777}, ""))
+	must.Do(g.mknod(ws+"/made", unix.S_IFREG|0o6777))
+	changed := must.Get(g.create(ws+"/changed", ""))
+	must.Do(g.chmod(changed, 0o6777))
+	must.Do(g.write(g.node(ws+"/setuid"), 0, "x"))
 	for name, want := range map[string]os.FileMode{"created": 0o777, "made": 0o777, "changed": 0o777, "setuid": 0o755} {
-		if got := must(os.Stat(ws + "/" + name)).Mode(); got != want {
+		if got := must.Get(os.Stat(ws + "/" + name)).Mode(); got != want {
 			t.Errorf("%s has mode %v, want %v", name, got, want)
 		}
 	}
@@ -231,9 +232,9 @@ func TestFilesCarryNoPrivilege(t *testing.T) {
 func TestARemovedNameIsNoWayToWriteAnother(t *testing.T) {
 	top := tree(t, "ws/")
 	g := newGuest(t, top, "write ws")
-	file := must(g.create(top+"/ws/file", "old"))
-	check(os.Link(top+"/ws/file", top+"/outside"))
-	check(g.unlink(top + "/ws/file"))
+	file := must.Get(g.create(top+"/ws/file", "old"))
+	must.Do(os.Link(top+"/ws/file", top+"/outside"))
+	must.Do(g.unlink(top + "/ws/file"))
 	g.wantContent(file, "old")
 	wantErr(t, "write", g.write(file, 0, "new"), unix.ESTALE)
 	wantErr(t, "link", errorOf(makeAt(g, protocol.Link, top+"/ws/again", fuse.LinkIn{Oldnodeid: file}, "")), unix.ESTALE)

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/intentd/intentd/intentd/template"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -80,11 +81,11 @@ func (c *cluster) confine(t *testing.T) {
 	j.actor.Spec.Command = append(j.actor.Spec.Command, "sh", "$(INTENTD_TOKEN) $$")
 	j.actor.Spec.Env, j.actor.Spec.StateClaimName = []template.Variable{{Name: "MODE", Value: "$(TMPDIR)"}}, ""
 	j.actor.Spec.Secrets = []template.Secret{{Name: "GREETING", SecretName: "greetings", Key: "en"}}
-	check(t, c.admin.Create(t.Context(), &corev1.Secret{ObjectMeta: named("greetings"), StringData: map[string]string{"en": "hello"}}))
+	must.Pass(t, c.admin.Create(t.Context(), &corev1.Secret{ObjectMeta: named("greetings"), StringData: map[string]string{"en": "hello"}}))
 	j.exportGrant()
 	j.apply()
 	harness.Eventually(t, "the command to end", func() bool {
-		check(t, c.admin.Get(t.Context(), client.ObjectKeyFromObject(j.actor), j.actor))
+		must.Pass(t, c.admin.Get(t.Context(), client.ObjectKeyFromObject(j.actor), j.actor))
 		return j.actor.Status.Why().Reason.Final()
 	})
 	if why := j.actor.Status.Why(); why.Reason != template.Completed {
@@ -113,7 +114,7 @@ func (c *cluster) removePod(t *testing.T) {
 	j.exportGrant()
 	j.apply()
 	j.await(template.Bound, "")
-	check(t, c.admin.Delete(t.Context(), &j.pods()[0]))
+	must.Pass(t, c.admin.Delete(t.Context(), &j.pods()[0]))
 	j.await(template.Failed, "the Pod was removed")
 	if pods := j.pods(); len(pods) > 0 {
 		t.Errorf("%s took its place", pods[0].Name)
@@ -153,7 +154,7 @@ func (c *cluster) changeSpec(t *testing.T) {
 	j := c.newJob(t, "fixed", "true")
 	j.actor.Spec.Enforcement.Provider, j.actor.Spec.StateClaimName = "none", ""
 	j.apply()
-	check(t, j.patch(`{"suspend": false}`))
+	must.Pass(t, j.patch(`{"suspend": false}`))
 	for change, want := range map[string]string{
 		`{"suspend": true}`:                    "suspend needs a stateClaimName",
 		`{"enforcement": {"provider": "kap"}}`: "only suspend can change",
@@ -169,11 +170,11 @@ func (c *cluster) changeSpec(t *testing.T) {
 
 func (c *cluster) tryRights(t *testing.T) {
 	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
-	check(t, err)
+	must.Pass(t, err)
 	own, err := client.New(config, client.Options{})
-	check(t, err)
+	must.Pass(t, err)
 	ctx, pod := t.Context(), &corev1.Pod{ObjectMeta: named("trial"), Spec: c.deployment(t)}
-	check(t, own.Create(ctx, pod.DeepCopy(), client.DryRunAll))
+	must.Pass(t, own.Create(ctx, pod.DeepCopy(), client.DryRunAll))
 
 	elsewhere, privileged := pod.DeepCopy(), pod.DeepCopy()
 	elsewhere.Namespace, privileged.Spec.HostPID = "default", true

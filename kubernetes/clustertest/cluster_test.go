@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/kubernetes/api"
 	"github.com/intentd/intentd/vmtest/harness"
 )
@@ -62,13 +63,6 @@ type cluster struct {
 	url      string
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
 
 func newCluster(t *testing.T) *cluster {
@@ -78,26 +72,26 @@ func newCluster(t *testing.T) *cluster {
 		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: harness.Patience},
 	}
 	plane.ControlPlane.GetAPIServer().Configure().Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	t.Cleanup(func() { check(t, plane.Stop()) })
+	t.Cleanup(func() { must.Pass(t, plane.Stop()) })
 	config, err := plane.Start()
-	check(t, err)
+	must.Pass(t, err)
 	c := &cluster{operator: harness.NewUser(t, "")}
 	c.admin, err = client.NewWithWatch(config, client.Options{FieldValidation: metav1.FieldValidationStrict})
-	check(t, err)
+	must.Pass(t, err)
 	for _, object := range append(manifest(t, "deploy/rbac.yaml"), manifest(t, "deploy/controller.yaml")...) {
-		check(t, c.admin.Create(t.Context(), object))
+		must.Pass(t, c.admin.Create(t.Context(), object))
 	}
 
 	authority, err := os.ReadFile(c.operator.Certify("127.0.0.1"))
-	check(t, err)
+	must.Pass(t, err)
 	node := map[string][]byte{"token": []byte(c.operator.Must("token", "create", "--role", "node")), "ca.crt": authority}
-	check(t, c.admin.Create(t.Context(), &corev1.Secret{ObjectMeta: named("intentd-node"), Data: node}))
+	must.Pass(t, c.admin.Create(t.Context(), &corev1.Secret{ObjectMeta: named("intentd-node"), Data: node}))
 	_, c.url = c.operator.Serve("127.0.0.1:0", "--lease", "1m")
 
 	token := &authenticationv1.TokenRequest{}
-	check(t, c.admin.SubResource("token").Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: named(controller)}, token))
+	must.Pass(t, c.admin.SubResource("token").Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: named(controller)}, token))
 	c.kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, clientcmd.WriteToFile(kubeconfig.Config{
+	must.Pass(t, clientcmd.WriteToFile(kubeconfig.Config{
 		Clusters:  map[string]*kubeconfig.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*kubeconfig.AuthInfo{"test": {Token: token.Status.Token}},
 		Contexts:  map[string]*kubeconfig.Context{"test": {Cluster: "test", AuthInfo: "test"}}, CurrentContext: "test",
@@ -110,20 +104,20 @@ func newCluster(t *testing.T) *cluster {
 
 func manifest(t *testing.T, name string) (objects []*unstructured.Unstructured) {
 	text, err := os.ReadFile(filepath.Join("kubernetes", name))
-	check(t, err)
+	must.Pass(t, err)
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
 		object := &unstructured.Unstructured{}
 		if err = decoder.Decode(object); errors.Is(err, io.EOF) {
 			return objects
 		}
-		check(t, err)
+		must.Pass(t, err)
 		objects = append(objects, object)
 	}
 }
 
 func (c *cluster) deployment(t *testing.T) corev1.PodSpec {
 	deployment := &appsv1.Deployment{ObjectMeta: named(controller)}
-	check(t, c.admin.Get(t.Context(), client.ObjectKeyFromObject(deployment), deployment))
+	must.Pass(t, c.admin.Get(t.Context(), client.ObjectKeyFromObject(deployment), deployment))
 	return deployment.Spec.Template.Spec
 }
 
@@ -138,7 +132,7 @@ func (c *cluster) startController(t *testing.T) {
 }
 
 func (c *cluster) stopController(t *testing.T) {
-	check(t, c.controller.Cmd.Process.Signal(syscall.SIGTERM))
+	must.Pass(t, c.controller.Cmd.Process.Signal(syscall.SIGTERM))
 	result := c.controller.Wait().Expect(0)
 	if strings.Contains(result.Stderr, "system:serviceaccount") || t.Failed() {
 		t.Errorf("the controller was forbidden something, or the test failed. Its log:\n%s", result.Stderr)

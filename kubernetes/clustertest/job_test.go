@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/intentd/intentd/intentd/template"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/kubernetes/api"
 	"github.com/intentd/intentd/vmtest/harness"
 )
@@ -43,7 +44,7 @@ func (c *cluster) newJob(t *testing.T, name, script string) *job {
 	j.Must("create", "--name", name)
 	c.kubelet.claims.Store(name, j.Workspace)
 
-	check(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(manifest(t, "actor.example.yaml")[0].Object, j.actor, true))
+	must.Pass(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(manifest(t, "actor.example.yaml")[0].Object, j.actor, true))
 	spec := &j.actor.Spec
 	j.actor.Name, spec.Enforcement.GrantRef.Name, spec.Command = name, name, []string{"sh", "-c", script}
 	spec.WorkingDir, spec.Volumes[0].MountPath, spec.Volumes[0].ClaimName = j.Workspace, j.Workspace, name
@@ -58,23 +59,25 @@ func (j *job) exportGrant(meanwhile ...string) {
 	}
 	secret := &corev1.Secret{ObjectMeta: named(j.actor.Name), Data: map[string][]byte{"grant": []byte(j.Read("exported"))}}
 	if err := j.admin.Update(j.t.Context(), secret); err != nil {
-		check(j.t, j.admin.Create(j.t.Context(), secret))
+		must.Pass(j.t, j.admin.Create(j.t.Context(), secret))
 	}
 }
 
 func (j *job) apply() {
-	check(j.t, j.admin.Create(j.t.Context(), j.actor))
+	must.Pass(j.t, j.admin.Create(j.t.Context(), j.actor))
 	since := &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: j.actor.ResourceVersion}}
 	var err error
 	j.changes, err = j.admin.Watch(j.t.Context(), &api.ActorList{}, since, client.MatchingFields{"metadata.name": j.actor.Name})
-	check(j.t, err)
+	must.Pass(j.t, err)
 }
 
 func (j *job) patch(spec string) error {
 	return j.admin.Patch(j.t.Context(), j.actor.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`)))
 }
 
-func (j *job) setSuspend(suspend bool) { check(j.t, j.patch(fmt.Sprintf(`{"suspend": %t}`, suspend))) }
+func (j *job) setSuspend(suspend bool) {
+	must.Pass(j.t, j.patch(fmt.Sprintf(`{"suspend": %t}`, suspend)))
+}
 
 // await sees every status in turn, up to one with a reason. The Actor may become active only if that is what it waits for.
 func (j *job) await(reason template.Reason, pattern string) {
@@ -99,7 +102,7 @@ func (j *job) await(reason template.Reason, pattern string) {
 
 func (j *job) pods() []corev1.Pod {
 	var pods corev1.PodList
-	check(j.t, j.admin.List(j.t.Context(), &pods, client.MatchingLabels{"intentd.io/actor": j.actor.Name}))
+	must.Pass(j.t, j.admin.List(j.t.Context(), &pods, client.MatchingLabels{"intentd.io/actor": j.actor.Name}))
 	return pods.Items
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/intentd/intentd/intentd/guest"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 	"github.com/intentd/intentd/vsockd/grant"
 )
@@ -14,8 +15,8 @@ import (
 var image guest.Image
 
 func TestMain(m *testing.M) {
-	image = must(harness.FindGuest())
-	scratch := must(os.MkdirTemp("", "intentd-test-"))
+	image = must.Get(harness.FindGuest())
+	scratch := must.Get(os.MkdirTemp("", "intentd-test-"))
 	defer os.RemoveAll(scratch)
 	os.Setenv("INTENTD_HOME", scratch)
 	os.Setenv("XDG_CONFIG_HOME", scratch)

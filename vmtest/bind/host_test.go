@@ -16,6 +16,7 @@ import (
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/share"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/kernel/encode"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vmtest/harness"
@@ -45,24 +46,17 @@ type host struct {
 	launched  bool
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func boot(t *testing.T) *host {
 	t.Parallel()
 	h := &host{t: t, key: newKey(), container: strings.Repeat("c", grant.PinSize-1-ed25519.PublicKeySize), workspace: t.TempDir()}
-	resolved := must(resolve.Load(resolve.Request{File: filepath.Join(h.workspace, resolve.DefaultFile), Content: []byte(intent)}))
-	h.policy = must(refine.Compile(resolved.Authority()))
-	h.wall = must(share.New(share.Config{Dir: t.TempDir(), Policy: h.policy}))
+	resolved := must.Get(resolve.Load(resolve.Request{File: filepath.Join(h.workspace, resolve.DefaultFile), Content: []byte(intent)}))
+	h.policy = must.Get(refine.Compile(resolved.Authority()))
+	h.wall = must.Get(share.New(share.Config{Dir: t.TempDir(), Policy: h.policy}))
 	t.Cleanup(func() { h.wall.Close() })
 
 	vsock := vsockd.NewSwitch()
 	t.Cleanup(func() { vsock.Close() })
-	requests, notices := must(vsock.Listen(relay.RequestPort)), must(vsock.Listen(relay.NoticePort))
+	requests, notices := must.Get(vsock.Listen(relay.RequestPort)), must.Get(vsock.Listen(relay.NoticePort))
 	h.vm = qemu.StartT(t, "guest", qemu.ArchAMD64,
 		qemu.WithQEMUCommand("qemu-system-x86_64"), qemu.WithVMTimeout(harness.Patience),
 		qemu.WithKernel(image.Kernel), qemu.WithInitramfs(image.Initramfs),
@@ -78,7 +72,7 @@ func boot(t *testing.T) *host {
 		return err == nil
 	})
 	h.send(&wire.Wake{Version: wire.Version, UnixNano: time.Now().UnixNano()})
-	go h.wall.Serve(must(requests.Accept()), must(notices.Accept()))
+	go h.wall.Serve(must.Get(requests.Accept()), must.Get(notices.Accept()))
 	h.nonce = expect[*wire.Ready](h).Nonce
 	return h
 }
@@ -98,10 +92,10 @@ func (h *host) withPin() qemu.Fn {
 
 func withVsock(backend *vsockd.Switch) qemu.Fn {
 	return func(_ *qemu.IDAllocator, options *qemu.Options) error {
-		fds := must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))
+		fds := must.Get(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))
 		ours := os.NewFile(uintptr(fds[0]), "backend")
 		defer ours.Close()
-		go backend.ServeVhostUser(must(net.FileConn(ours)).(*net.UnixConn))
+		go backend.ServeVhostUser(must.Get(net.FileConn(ours)).(*net.UnixConn))
 		options.AppendQEMU("-m", "256", "-machine", "pc,memory-backend=ram", "-object", "memory-backend-memfd,id=ram,size=256M,share=on",
 			"-chardev", fmt.Sprint("socket,id=vsock,fd=", options.AddFile(os.NewFile(uintptr(fds[1]), "device"))),
 			"-device", "vhost-user-vsock-pci,chardev=vsock")
@@ -145,15 +139,15 @@ func (h *host) honest(epoch uint64) offer {
 }
 
 func (h *host) sign(o offer) *wire.Bind {
-	payload := wire.Payload{Tables: must(encode.Encode(h.policy)), Mounts: h.wall.Mounts()}
+	payload := wire.Payload{Tables: must.Get(encode.Encode(h.policy)), Mounts: h.wall.Mounts()}
 	if !h.launched {
 		payload.Launch = &wire.Launch{
 			Args: []string{"/bin/sh", "-c", "while :; do echo; done >> pulse"}, Dir: h.workspace,
 			UID: uint32(os.Getuid()), GID: uint32(os.Getgid()),
 		}
 	}
-	bind := &wire.Bind{Grant: must(grant.Grant{Claims: o.Claims, Authority: h.policy.Authority()}.Sign(o.key)), Payload: must(payload.Encode())}
-	bind.Ticket = must(grant.Ticket{Nonce: h.nonce, Grant: grant.Sum(bind.Grant), Payload: grant.Sum(bind.Payload)}.Sign(o.key))
+	bind := &wire.Bind{Grant: must.Get(grant.Grant{Claims: o.Claims, Authority: h.policy.Authority()}.Sign(o.key)), Payload: must.Get(payload.Encode())}
+	bind.Ticket = must.Get(grant.Ticket{Nonce: h.nonce, Grant: grant.Sum(bind.Grant), Payload: grant.Sum(bind.Payload)}.Sign(o.key))
 	return bind
 }
 

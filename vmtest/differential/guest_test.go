@@ -16,6 +16,7 @@ import (
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/machine/qemu"
 	"github.com/intentd/intentd/intentd/share"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/kernel/encode"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vmtest/differential/script"
@@ -34,29 +35,22 @@ type vm struct {
 	server *share.Server
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // boot starts a guest that works on a tmpfs or, if shared names one, on a folder of the host.
 func boot(t *testing.T, cpus int, shared string) *vm {
 	built, err := image()
-	check(t, err)
+	must.Pass(t, err)
 	m, err := qemu.New(machine.Config{Guest: built, CPUs: cpus})
-	check(t, err)
-	t.Cleanup(func() { check(t, m.Close()) })
+	must.Pass(t, err)
+	t.Cleanup(func() { must.Pass(t, m.Close()) })
 	v := &vm{machine: m}
 	if shared != "" {
 		v.share(t, shared)
 	}
-	check(t, m.Boot(t.Context()))
+	must.Pass(t, m.Boot(t.Context()))
 	conn, err := machine.DialListener(t.Context(), m, script.Port)
-	check(t, err)
+	must.Pass(t, err)
 	v.orders, v.answers = gob.NewEncoder(conn), gob.NewDecoder(conn)
-	check(t, v.orders.Encode(script.Setup{UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), Shared: shared != ""}))
+	must.Pass(t, v.orders.Encode(script.Setup{UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), Shared: shared != ""}))
 	return v
 }
 
@@ -67,14 +61,14 @@ func (v *vm) share(t *testing.T, folder string) {
 		Baseline:  refine.Baseline{Shared: []refine.Path{{Base: folder}}},
 		Layers:    []refine.Layer{{Allow: []refine.Rule{rule(refine.Read, "/"), rule(refine.Write, folder)}}},
 	})
-	check(t, err)
+	must.Pass(t, err)
 	v.server, err = share.New(share.Config{Dir: t.TempDir(), Policy: policy})
-	check(t, err)
-	t.Cleanup(func() { check(t, v.server.Close()) })
+	must.Pass(t, err)
+	t.Cleanup(func() { must.Pass(t, v.server.Close()) })
 	requestPort, err := v.machine.Listen(relay.RequestPort)
-	check(t, err)
+	must.Pass(t, err)
 	noticePort, err := v.machine.Listen(relay.NoticePort)
-	check(t, err)
+	must.Pass(t, err)
 	go func() {
 		requests, requestErr := requestPort.Accept()
 		notices, noticeErr := noticePort.Accept()
@@ -101,12 +95,12 @@ func (v *vm) install(t *testing.T, authority refine.Authority) bool {
 	t.Helper()
 	authority.Baseline.Allow = append([]refine.Rule{rule(refine.Exec, script.Worker)}, authority.Baseline.Allow...)
 	policy, err := refine.Compile(authority)
-	check(t, err)
+	must.Pass(t, err)
 	tables, err := encode.Encode(policy)
 	if _, tooComplex := errors.AsType[*refine.RuleError](err); tooComplex {
 		return false
 	}
-	check(t, err)
+	must.Pass(t, err)
 	v.send(t, script.Batch{Tables: tables})
 	return true
 }
@@ -119,7 +113,7 @@ func (v *vm) outside(t *testing.T, steps ...script.Step) {
 		return
 	}
 	succeeded(t, steps, new(script.Runner).Run(steps))
-	check(t, v.server.Settle(t.Context()))
+	must.Pass(t, v.server.Settle(t.Context()))
 }
 
 func succeeded(t *testing.T, steps []script.Step, results []unix.Errno) {

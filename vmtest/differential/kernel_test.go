@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vmtest/differential/script"
 )
@@ -19,7 +20,7 @@ var (
 )
 
 func agrees(t *testing.T, s *sequence, decisions int) {
-	check(t, s.run(decisions))
+	must.Pass(t, s.run(decisions))
 	t.Logf("%d decisions\nallowed: %v\nrefused: %v", s.decided, s.allowed, s.refused)
 	for op := range s.allowed {
 		if s.refused[op] == 0 && op != script.Nameless {
@@ -53,7 +54,7 @@ func TestKernelOnTmpfs(t *testing.T) {
 
 func TestKernelOnAShareAgreesWithTheModel(t *testing.T) {
 	folder, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	must.Pass(t, err)
 	agrees(t, newSequence(t, boot(t, 1, folder), *seed, folder+"/generated"), *decisions/4)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -17,7 +18,7 @@ func TestFaultsLoseNoTransitionAndNothingLeavesAfterARevocation(t *testing.T) {
 
 	// A replica dies. Its node misses a narrowing, and thaws under it.
 	acknowledged := f.amidTransitions("kill", 1, func() {
-		check(t, f.replicas[1].Cmd.Process.Kill())
+		must.Pass(t, f.replicas[1].Cmd.Process.Kill())
 		f.replicas[1].Wait()
 	})
 	f.operate(0, "narrow", "job", "-f", "narrower.yaml").Expect(0, "its lease has run out")
@@ -36,7 +37,7 @@ func TestFaultsLoseNoTransitionAndNothingLeavesAfterARevocation(t *testing.T) {
 	for _, n := range nodes {
 		n.awaitFrozen()
 	}
-	check(t, postgres.Restart())
+	must.Pass(t, postgres.Restart())
 	for _, n := range nodes {
 		n.awaitOutflow()
 	}
@@ -93,7 +94,7 @@ func (f *fleet) amidTransitions(name string, replica int, fault func()) (acknowl
 
 func epochOf(t *testing.T, transition harness.Result) (epoch int) {
 	_, err := fmt.Sscanf(transition.Stdout, "ledger: active at epoch %d", &epoch)
-	check(t, err)
+	must.Pass(t, err)
 	return epoch
 }
 

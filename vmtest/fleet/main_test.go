@@ -75,13 +75,6 @@ func (f *fleet) operate(replica int, args ...string) harness.Result {
 	return f.operator.Intentd(append(args, "--server", f.urls[replica])...)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func want(t *testing.T, got, want string) {
 	t.Helper()
 	if got != want {

@@ -11,6 +11,7 @@ import (
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -34,7 +35,7 @@ func address(text string) *netlink.Addr {
 }
 
 func claimAddress(t *testing.T, ip string) {
-	check(t, netlink.AddrReplace(harness.Loopback, address(ip+"/32")))
+	must.Pass(t, netlink.AddrReplace(harness.Loopback, address(ip+"/32")))
 }
 
 // newNode makes the node that uses one replica.
@@ -44,22 +45,22 @@ func (f *fleet) newNode(replica int) *node {
 	onThread(t, func() {
 		var err error
 		n.namespace, err = netns.New()
-		check(t, err)
+		must.Pass(t, err)
 	})
 	n.link = &netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: name}, PeerName: "uplink", PeerNamespace: netlink.NsFd(n.namespace)}
-	check(t, netlink.LinkAdd(n.link))
+	must.Pass(t, netlink.LinkAdd(n.link))
 	t.Cleanup(func() { _, _ = netlink.LinkDel(n.link), n.namespace.Close() })
-	check(t, netlink.AddrAdd(n.link, address(subnet+".1/24")))
+	must.Pass(t, netlink.AddrAdd(n.link, address(subnet+".1/24")))
 	n.reconnect()
 	n.inside(func() {
 		uplink, err := netlink.LinkByName("uplink")
-		check(t, err)
-		check(t, netlink.AddrAdd(uplink, address(subnet+".2/24")))
-		check(t, netlink.LinkSetUp(uplink))
-		check(t, netlink.LinkSetUp(harness.Loopback))
-		check(t, netlink.RouteAdd(&netlink.Route{Gw: net.ParseIP(subnet + ".1")}))
+		must.Pass(t, err)
+		must.Pass(t, netlink.AddrAdd(uplink, address(subnet+".2/24")))
+		must.Pass(t, netlink.LinkSetUp(uplink))
+		must.Pass(t, netlink.LinkSetUp(harness.Loopback))
+		must.Pass(t, netlink.RouteAdd(&netlink.Route{Gw: net.ParseIP(subnet + ".1")}))
 		sink, err := net.Listen("tcp", "127.0.0.1:"+sinkPort)
-		check(t, err)
+		must.Pass(t, err)
 		t.Cleanup(func() { sink.Close() })
 		go n.drain(sink)
 	})
@@ -70,10 +71,10 @@ func (f *fleet) newNode(replica int) *node {
 func onThread(t *testing.T, do func()) {
 	runtime.LockOSThread()
 	own, err := netns.Get()
-	check(t, err)
+	must.Pass(t, err)
 	defer func() {
 		defer own.Close()
-		check(t, netns.Set(own))
+		must.Pass(t, netns.Set(own))
 		runtime.UnlockOSThread()
 	}()
 	do()
@@ -81,13 +82,13 @@ func onThread(t *testing.T, do func()) {
 
 func (n *node) inside(do func()) {
 	onThread(n.t, func() {
-		check(n.t, netns.Set(n.namespace))
+		must.Pass(n.t, netns.Set(n.namespace))
 		do()
 	})
 }
 
-func (n *node) cutOff()    { check(n.t, netlink.LinkSetDown(n.link)) }
-func (n *node) reconnect() { check(n.t, netlink.LinkSetUp(n.link)) }
+func (n *node) cutOff()    { must.Pass(n.t, netlink.LinkSetDown(n.link)) }
+func (n *node) reconnect() { must.Pass(n.t, netlink.LinkSetUp(n.link)) }
 
 func (n *node) start(verb string, args ...string) (actor *harness.Process) {
 	n.inside(func() { actor = n.Start(append([]string{verb, "--server", n.url}, args...)...) })
@@ -133,7 +134,7 @@ type outflow struct{ written, sent, connections int64 }
 
 func (n *node) outflow() outflow {
 	file, err := os.Stat(n.Path(n.name))
-	check(n.t, err)
+	must.Pass(n.t, err)
 	return outflow{file.Size(), n.received.Load(), n.connections.Load()}
 }
 

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // A Process is intentd, running.
@@ -33,7 +35,7 @@ func (u *User) StartCommand(cmd *exec.Cmd) *Process {
 	if cmd.Stdin == nil {
 		var err error
 		p.Stdin, err = cmd.StdinPipe()
-		u.check(err)
+		must.Pass(u.t, err)
 	}
 	if cmd.Stdout == nil {
 		cmd.Stdout = p.Stdout
@@ -41,7 +43,7 @@ func (u *User) StartCommand(cmd *exec.Cmd) *Process {
 	if cmd.Stderr == nil {
 		cmd.Stderr = p.Stderr
 	}
-	u.check(cmd.Start())
+	must.Pass(u.t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // the status is in ProcessState
 		close(p.ended)

@@ -10,23 +10,25 @@ import (
 	"path/filepath"
 	"regexp"
 	"time"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // Certify gives the user's servers a certificate for some addresses, and returns the file that clients must trust.
 func (u *User) Certify(addresses ...string) string {
 	u.t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	u.check(err)
+	must.Pass(u.t, err)
 	self := &x509.Certificate{NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
 	for _, address := range addresses {
 		self.IPAddresses = append(self.IPAddresses, net.ParseIP(address))
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, self, self, public, private)
-	u.check(err)
+	must.Pass(u.t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	u.check(err)
-	u.check(os.WriteFile(u.tlsFile("key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	u.check(os.WriteFile(u.tlsFile("cert"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
+	must.Pass(u.t, err)
+	must.Pass(u.t, os.WriteFile(u.tlsFile("key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	must.Pass(u.t, os.WriteFile(u.tlsFile("cert"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
 	return u.tlsFile("cert")
 }
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/intentd/guest"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // A User has a home, a state folder and a workspace that last for one test. No process of theirs may outlast it.
@@ -37,7 +38,7 @@ func NewUser(t testing.TB, intent string) *User {
 	u := &User{t: t, Workspace: filepath.Join(root, "work"), Home: filepath.Join(root, "home"), mark: 1<<40 + rand.Uint64N(1<<40)}
 	u.State = filepath.Join(u.Home, "state")
 	u.Env = append(environment(u.Home), "INTENTD_HOME="+u.State)
-	u.check(os.Mkdir(u.Home, 0o755))
+	must.Pass(u.t, os.Mkdir(u.Home, 0o755))
 	u.Write("intent.yaml", intent)
 	t.Cleanup(func() {
 		for pid := range u.Processes() {
@@ -57,20 +58,13 @@ func (u *User) DropRoot() int {
 	}
 	const nobody = 65534
 	image, err := Guest.CopyTo(filepath.Join(u.Home, "guest"))
-	u.check(err)
+	must.Pass(u.t, err)
 	u.Env = append(u.Env, guest.DirVariable+"="+image.Dir, "XDG_CACHE_HOME=")
 	u.credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	root := filepath.Dir(u.Home)
-	u.check(os.Chmod(filepath.Dir(root), 0o755))
-	u.check(filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { return os.Lchown(name, nobody, nobody) }))
+	must.Pass(u.t, os.Chmod(filepath.Dir(root), 0o755))
+	must.Pass(u.t, filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { return os.Lchown(name, nobody, nobody) }))
 	return nobody
-}
-
-func (u *User) check(err error) {
-	u.t.Helper()
-	if err != nil {
-		u.t.Fatal(err)
-	}
 }
 
 // Path returns the absolute path of a name in the workspace.
@@ -79,15 +73,15 @@ func (u *User) Path(name string) string { return filepath.Join(u.Workspace, name
 // Write puts a file in the workspace, with the folders that lead to it.
 func (u *User) Write(name, content string) {
 	u.t.Helper()
-	u.check(os.MkdirAll(filepath.Dir(u.Path(name)), 0o755))
-	u.check(os.WriteFile(u.Path(name), []byte(content), 0o755))
+	must.Pass(u.t, os.MkdirAll(filepath.Dir(u.Path(name)), 0o755))
+	must.Pass(u.t, os.WriteFile(u.Path(name), []byte(content), 0o755))
 }
 
 // Read returns a file of the workspace.
 func (u *User) Read(name string) string {
 	u.t.Helper()
 	content, err := os.ReadFile(u.Path(name))
-	u.check(err)
+	must.Pass(u.t, err)
 	return string(content)
 }
 
@@ -104,7 +98,7 @@ func (u *User) Command(args ...string) *exec.Cmd {
 func (u *User) Intentd(args ...string) Result {
 	u.t.Helper()
 	process := u.Start(args...)
-	u.check(process.Stdin.Close())
+	must.Pass(u.t, process.Stdin.Close())
 	return process.Wait()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/machine/qemu"
+	"github.com/intentd/intentd/internal/must"
 )
 
 const (
@@ -24,28 +25,14 @@ var image = sync.OnceValues(func() (guest.Image, error) {
 	return guest.Build(context.Background(), guest.Options{Init: "./testdata/init"})
 })
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func pinned(pin string) machine.Config {
 	return machine.Config{Files: map[string][]byte{pinName: []byte(pin)}}
 }
 
 func prepare(tb testing.TB, config machine.Config) machine.Machine {
 	tb.Helper()
-	config.Guest = must(image())
-	m := must(qemu.New(config))
+	config.Guest = must.Get(image())
+	m := must.Get(qemu.New(config))
 	watchdog := time.AfterFunc(patience, func() { _ = m.Close() })
 	tb.Cleanup(func() { _, _ = watchdog.Stop(), m.Close() })
 	return m
@@ -54,19 +41,19 @@ func prepare(tb testing.TB, config machine.Config) machine.Machine {
 func boot(tb testing.TB, config machine.Config) machine.Machine {
 	tb.Helper()
 	m := prepare(tb, config)
-	check(tb, m.Boot(tb.Context()))
-	check(tb, must(machine.DialListener(tb.Context(), m, port)).Close())
+	must.Pass(tb, m.Boot(tb.Context()))
+	must.Pass(tb, must.Get(machine.DialListener(tb.Context(), m, port)).Close())
 	return m
 }
 
 func open(m machine.Machine, request string) machine.Conn {
-	conn := must(m.Dial(context.Background(), port))
-	must(fmt.Fprintln(conn, request))
+	conn := must.Get(m.Dial(context.Background(), port))
+	must.Get(fmt.Fprintln(conn, request))
 	return conn
 }
 
 func ask(m machine.Machine, request string) string {
 	conn := open(m, request)
 	defer conn.Close()
-	return string(must(io.ReadAll(conn)))
+	return string(must.Get(io.ReadAll(conn)))
 }

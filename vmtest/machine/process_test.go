@@ -16,15 +16,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // onlyChild returns the pid of the one process that this one has running.
 func onlyChild(t *testing.T) int {
 	t.Helper()
 	var children []int
-	for _, path := range must(filepath.Glob("/proc/[0-9]*/status")) {
+	for _, path := range must.Get(filepath.Glob("/proc/[0-9]*/status")) {
 		if status, _ := os.ReadFile(path); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", os.Getpid())) {
-			children = append(children, must(strconv.Atoi(filepath.Base(filepath.Dir(path)))))
+			children = append(children, must.Get(strconv.Atoi(filepath.Base(filepath.Dir(path)))))
 		}
 	}
 	if len(children) != 1 {
@@ -40,10 +41,10 @@ func TestAMachineThatEndsByItselfSaysWhy(t *testing.T) {
 	}{
 		{func(m machine.Machine) { open(m, "exit") }, "kernel panicked", "Attempted to kill init"},
 		{func(m machine.Machine) { open(m, "poweroff") }, "powered off", "Power down"},
-		{func(machine.Machine) { check(t, unix.Kill(onlyChild(t), unix.SIGKILL)) }, "QEMU ended (signal: killed)", ""},
+		{func(machine.Machine) { must.Pass(t, unix.Kill(onlyChild(t), unix.SIGKILL)) }, "QEMU ended (signal: killed)", ""},
 	} {
 		m := boot(t, machine.Config{})
-		listener, conn := must(m.Listen(port)), open(m, "echo")
+		listener, conn := must.Get(m.Listen(port)), open(m, "echo")
 		test.end(m)
 		exit, ok := errors.AsType[*machine.ExitError](m.Wait())
 		if !ok || !strings.Contains(exit.Reason, test.reason) || !strings.Contains(exit.Console, test.console) {
@@ -63,15 +64,15 @@ func TestQEMUIsSandboxedInItsOwnSessionAndOutlivesTheThreadThatAskedForIt(t *tes
 		runtime.LockOSThread() // so the thread ends with the goroutine
 		booted <- m.Boot(t.Context())
 	}()
-	check(t, <-booted)
+	must.Pass(t, <-booted)
 	if _, err := m.Dial(t.Context(), port+1); !errors.Is(err, unix.ECONNREFUSED) {
 		t.Fatal(err)
 	}
 	pid := onlyChild(t)
-	if status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))); !strings.Contains(string(status), "Seccomp:\t2") {
+	if status := must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))); !strings.Contains(string(status), "Seccomp:\t2") {
 		t.Errorf("QEMU has no seccomp filter:\n%s", status)
 	}
-	if must(unix.Getsid(pid)) != pid {
+	if must.Get(unix.Getsid(pid)) != pid {
 		t.Error("QEMU is in the terminal's session")
 	}
 }
@@ -81,18 +82,18 @@ func TestQEMUDiesWithAParentThatIsKilled(t *testing.T) {
 	if os.Getenv(role) != "" {
 		m := boot(t, machine.Config{})
 		fmt.Println(onlyChild(t))
-		check(t, m.Wait())
+		must.Pass(t, m.Wait())
 		return
 	}
 	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	parent.Env = append(os.Environ(), role+"=1")
-	output := must(parent.StdoutPipe())
-	check(t, parent.Start())
-	pid := must(strconv.Atoi(strings.TrimSpace(must(bufio.NewReader(output).ReadString('\n')))))
-	qemu := must(unix.PidfdOpen(pid, 0))
+	output := must.Get(parent.StdoutPipe())
+	must.Pass(t, parent.Start())
+	pid := must.Get(strconv.Atoi(strings.TrimSpace(must.Get(bufio.NewReader(output).ReadString('\n')))))
+	qemu := must.Get(unix.PidfdOpen(pid, 0))
 	defer unix.Close(qemu)
 
-	check(t, parent.Process.Kill())
+	must.Pass(t, parent.Process.Kill())
 	_ = parent.Wait()
 	ended, err := 0, error(unix.EINTR)
 	for errors.Is(err, unix.EINTR) {

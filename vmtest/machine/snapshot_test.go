@@ -10,18 +10,19 @@ import (
 	"testing"
 
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func restore(tb testing.TB, config machine.Config, saved machine.Snapshot) machine.Machine {
 	tb.Helper()
 	m := prepare(tb, config)
-	check(tb, m.Restore(tb.Context(), saved))
+	must.Pass(tb, m.Restore(tb.Context(), saved))
 	return m
 }
 
 func TestSnapshots(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("a, b ", 30))
-	check(t, os.Mkdir(dir, 0o700))
+	must.Pass(t, os.Mkdir(dir, 0o700))
 	config := pinned("zero")
 	config.MemoryMiB = 256
 	original := boot(t, config)
@@ -37,8 +38,8 @@ func TestSnapshots(t *testing.T) {
 	if note := ask(original, "swap saved"); note != "saved" {
 		t.Fatalf("after a failed save the guest says %q", note)
 	}
-	saved := must(original.Save(t.Context(), filepath.Join(dir, "saved")))
-	check(t, original.Wait())
+	saved := must.Get(original.Save(t.Context(), filepath.Join(dir, "saved")))
+	must.Pass(t, original.Wait())
 
 	t.Run("give each machine its own memory and files", func(t *testing.T) {
 		for _, pin := range []string{"left", "rite"} {
@@ -59,16 +60,16 @@ func TestSnapshots(t *testing.T) {
 			if got := ask(m, "swap "+note+"+"); got != note {
 				t.Fatalf("the note is %q, not %q", got, note)
 			}
-			last, note = must(m.Save(t.Context(), filepath.Join(dir, "next"))), note+"+"
-			last = must(restore(t, config, last).Save(t.Context(), last.Path)) // before the guest has seen its device
+			last, note = must.Get(m.Save(t.Context(), filepath.Join(dir, "next"))), note+"+"
+			last = must.Get(restore(t, config, last).Save(t.Context(), last.Path)) // before the guest has seen its device
 		}
 	})
 
 	t.Run("are refused when damaged", func(t *testing.T) {
-		good := must(os.ReadFile(saved.Path))
+		good := must.Get(os.ReadFile(saved.Path))
 		for name, at := range map[string]int{"the platform": 30, "the device state": 64, "the memory": len(good) - 100} {
 			good[at]++
-			check(t, os.WriteFile(saved.Path, good, 0o600))
+			must.Pass(t, os.WriteFile(saved.Path, good, 0o600))
 			good[at]--
 			if err := prepare(t, config).Restore(t.Context(), machine.Snapshot{Path: saved.Path}); !errors.Is(err, machine.ErrBadSnapshot) {
 				t.Errorf("with a byte of %s changed: %v", name, err)
@@ -78,7 +79,7 @@ func TestSnapshots(t *testing.T) {
 }
 
 func BenchmarkStart(b *testing.B) {
-	saved := must(boot(b, machine.Config{}).Save(b.Context(), filepath.Join(b.TempDir(), "saved")))
+	saved := must.Get(boot(b, machine.Config{}).Save(b.Context(), filepath.Join(b.TempDir(), "saved")))
 	for name, start := range map[string]func(*testing.B) machine.Machine{
 		"boot":    func(b *testing.B) machine.Machine { return boot(b, machine.Config{}) },
 		"restore": func(b *testing.B) machine.Machine { return restore(b, machine.Config{}, saved) },
@@ -87,7 +88,7 @@ func BenchmarkStart(b *testing.B) {
 			for b.Loop() {
 				m := start(b)
 				ask(m, "swap")
-				check(b, m.Close())
+				must.Pass(b, m.Close())
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // echoes sends size random bytes through an echoing guest, and compares what comes back.
@@ -25,7 +26,7 @@ func echoes(conn machine.Conn, seed byte, size int64) error {
 		_ = conn.CloseWrite()
 	}()
 	want, got := sha256.New(), sha256.New()
-	must(io.Copy(want, stream()))
+	must.Get(io.Copy(want, stream()))
 	if n, err := io.Copy(got, conn); err != nil || !bytes.Equal(got.Sum(nil), want.Sum(nil)) {
 		return errors.Join(fmt.Errorf("%d bytes of %d came back, or other ones", n, size), err)
 	}
@@ -35,7 +36,7 @@ func echoes(conn machine.Conn, seed byte, size int64) error {
 func TestVsockCarriesStreamsExactly(t *testing.T) {
 	m := boot(t, machine.Config{CPUs: 2, MemoryMiB: 4096}) // so that memory has a region above 4 GiB
 
-	t.Run("one large", func(t *testing.T) { check(t, echoes(open(m, "echo"), 0, 100<<20)) })
+	t.Run("one large", func(t *testing.T) { must.Pass(t, echoes(open(m, "echo"), 0, 100<<20)) })
 
 	t.Run("many at once", func(t *testing.T) {
 		var streams sync.WaitGroup
@@ -50,16 +51,16 @@ func TestVsockCarriesStreamsExactly(t *testing.T) {
 	})
 
 	t.Run("from the guest", func(t *testing.T) {
-		listener := must(m.Listen(port))
+		listener := must.Get(m.Listen(port))
 		defer open(m, "call").Close()
-		conn := must(listener.Accept())
-		must(fmt.Fprintln(conn, "echo"))
-		check(t, echoes(conn.(machine.Conn), 1, 1<<20))
+		conn := must.Get(listener.Accept())
+		must.Get(fmt.Fprintln(conn, "echo"))
+		must.Pass(t, echoes(conn.(machine.Conn), 1, 1<<20))
 	})
 
 	t.Run("small writes to a stalled reader", func(t *testing.T) {
 		conn := open(m, "stall")
-		check(t, conn.SetWriteDeadline(time.Now().Add(time.Second)))
+		must.Pass(t, conn.SetWriteDeadline(time.Now().Add(time.Second)))
 		var sent int64
 		var err error
 		for err == nil {
@@ -71,8 +72,8 @@ func TestVsockCarriesStreamsExactly(t *testing.T) {
 			t.Fatal(err)
 		}
 		ask(m, "release")
-		check(t, conn.CloseWrite())
-		if got := must(io.Copy(io.Discard, conn)); got != sent {
+		must.Pass(t, conn.CloseWrite())
+		if got := must.Get(io.Copy(io.Discard, conn)); got != sent {
 			t.Errorf("%d bytes of %d came back", got, sent)
 		}
 	})
@@ -92,8 +93,8 @@ func BenchmarkVsockEcho(b *testing.B) {
 			defer conn.Close()
 			b.SetBytes(int64(size))
 			for b.Loop() {
-				must(conn.Write(message))
-				must(io.ReadFull(conn, message))
+				must.Get(conn.Write(message))
+				must.Get(io.ReadFull(conn, message))
 			}
 		})
 	}

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
 func TestGoInTheHomeFolderBuildsAndTests(t *testing.T) {
 	found, err := exec.Command("go", "env", "GOROOT", "GOCACHE").Output()
-	check(t, err)
+	must.Pass(t, err)
 	root, hostCache, _ := strings.Cut(strings.TrimSpace(string(found)), "\n")
 	const script = `export GOFLAGS=-trimpath; go build -o out .; go test -count=1 .; go env GOROOT`
 	work(t, "objective: Test\nuse: [shell, go]\nallow:\n  write: .\n", "--use go", script, "/home/sdk/go\n", func(user *harness.User) {
@@ -26,7 +27,7 @@ func TestGoInTheHomeFolderBuildsAndTests(t *testing.T) {
 		user.Write("intent.yaml", "use: go\n")
 		user.Env = append(user.Env, "PATH="+user.Home+"/sdk/go/bin:/usr/bin:/bin")
 		cache := regexp.MustCompile(`GOCACHE=(\S+)`).FindStringSubmatch(user.Must("check"))[1]
-		t.Cleanup(func() { check(t, os.RemoveAll(filepath.Dir(cache))) })
+		t.Cleanup(func() { must.Pass(t, os.RemoveAll(filepath.Dir(cache))) })
 
 		// Under emulation the standard library takes minutes to compile, so the project's cache starts as the host's.
 		onHost(t, user.Workspace, fmt.Sprintf(`share() { mkdir -p "$2"; cp -al "$1"/* "$2" || cp -a --remove-destination "$1"/* "$2"; }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -27,10 +28,10 @@ func TestSQLiteKeepsAWriteAheadLogOnAShare(t *testing.T) {
 func TestVimEditsAFileInATerminal(t *testing.T) {
 	typing := func(user *harness.User, args ...string) harness.Result {
 		master, slave, err := pty.Open()
-		check(t, err)
+		must.Pass(t, err)
 		defer master.Close()
 		defer slave.Close()
-		check(t, pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80}))
+		must.Pass(t, pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80}))
 		cmd := user.Command(args...)
 		cmd.Env = append(cmd.Env, "TERM=xterm")
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
@@ -46,5 +47,5 @@ func TestVimEditsAFileInATerminal(t *testing.T) {
 	}
 	workBy(t, typing, "objective: Edit\nuse: shell\nallow:\n  write: .\n  exec: vim\n", "",
 		`vim notes.txt; echo "saved: $(cat notes.txt)"`, "saved: typed",
-		func(user *harness.User) { check(t, os.WriteFile(user.Path("notes.txt"), []byte("draft\n"), 0o644)) })
+		func(user *harness.User) { must.Pass(t, os.WriteFile(user.Path("notes.txt"), []byte("draft\n"), 0o644)) })
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 const curl = "curl -sS --max-time 120 "
@@ -118,7 +120,7 @@ func TestAPublishedPortNeedsItsListenRule(t *testing.T) {
 	server := user.Start("run", "-p", "18000:8000", "--", "python3", "-u", "-m", "http.server", "8000")
 	server.Stdout.Await("Serving HTTP")
 	response, err := http.Get("http://127.0.0.1:18000/page.txt")
-	check(t, err)
+	must.Pass(t, err)
 	defer response.Body.Close()
 	if page, _ := io.ReadAll(response.Body); string(page) != "from the guest\n" {
 		t.Errorf("got %q", page)

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/intentd/intentd/intentd/store/postgrestest"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // takeMail is the least of an SMTP server. It passes on all that one client says.
@@ -43,17 +44,17 @@ func TestTheRevenueReportGoesThroughToolsOnTheHost(t *testing.T) {
 	defer database.Close()
 	address := database.URL(t) + "&password=" + databasePassword
 	admin, err := pgx.Connect(t.Context(), address)
-	check(t, err)
+	must.Pass(t, err)
 	defer admin.Close(t.Context())
 	_, err = admin.Exec(t.Context(), `CREATE TABLE revenue (quarter text, amount int); CREATE TABLE payroll (LIKE revenue);
 		INSERT INTO revenue VALUES ('Q2', 40), ('Q3', 30), ('Q3', 16)`)
-	check(t, err)
+	must.Pass(t, err)
 	heard := make(chan string, 2)
 	port := serveTCP(t, "127.0.0.1:0", func(conn net.Conn) { takeMail(conn, heard) })
 
 	user := newUser(t, "objective: None yet\n")
-	check(t, os.Remove(user.Path("intent.yaml")))
-	check(t, os.CopyFS(user.Workspace, os.DirFS("../../examples/revenue")))
+	must.Pass(t, os.Remove(user.Path("intent.yaml")))
+	must.Pass(t, os.CopyFS(user.Workspace, os.DirFS("../../examples/revenue")))
 	if output, err := exec.Command("go", "build", "-o", user.Path("tools/tools"), "../../examples/revenue/tools").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -77,7 +78,7 @@ func TestTheRevenueReportGoesThroughToolsOnTheHost(t *testing.T) {
 		t.Fatalf("the snapshots are %q", snapshots)
 	}
 	memory, err := os.ReadFile(snapshots[0])
-	check(t, err)
+	must.Pass(t, err)
 	for text, wanted := range map[string]bool{"Q3: 46": true, databasePassword: false, mailPassword: false} {
 		if bytes.Contains(memory, []byte(text)) != wanted {
 			t.Errorf("the guest's memory holds %q: %v", text, !wanted)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/intentd/intentd/intentd/egress"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestSecretsAndLimitsAreTheHostsToApply(t *testing.T) {
@@ -51,7 +52,7 @@ secrets:
 		t.Errorf("the secret was printed: %v", result)
 	}
 	var searched int
-	check(t, filepath.WalkDir(user.State, func(name string, entry fs.DirEntry, err error) error {
+	must.Pass(t, filepath.WalkDir(user.State, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -61,7 +62,7 @@ func newUser(t *testing.T, intent string) *harness.User {
 	t.Helper()
 	user := harness.NewUser(t, intent)
 	roots := filepath.Join(user.Home, "roots.pem")
-	check(t, os.WriteFile(roots, rootPEM, 0o644))
+	must.Pass(t, os.WriteFile(roots, rootPEM, 0o644))
 	user.Env = append(user.Env, "TOKEN="+token, "SSL_CERT_FILE="+roots)
 	user.Intentd("trust").Expect(0)
 	return user
@@ -71,7 +72,7 @@ func newUser(t *testing.T, intent string) *harness.User {
 func serveTCP(t *testing.T, address string, handle func(net.Conn)) int {
 	t.Helper()
 	listener, err := net.Listen("tcp4", address)
-	check(t, err)
+	must.Pass(t, err)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for {
@@ -83,13 +84,6 @@ func serveTCP(t *testing.T, address string, handle func(net.Conn)) int {
 		}
 	}()
 	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // expect runs a line in a running shell, and checks a part of what it prints.

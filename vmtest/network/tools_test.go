@@ -19,6 +19,7 @@ import (
 	"testing/fstest"
 
 	"github.com/intentd/intentd/intentd/store/postgrestest"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -48,7 +49,7 @@ func workBy(t *testing.T, intentd func(*harness.User, ...string) harness.Result,
 
 	learner := newUser(t, "objective: None yet\n")
 	prepare(learner)
-	check(t, os.Remove(learner.Path("intent.yaml")))
+	must.Pass(t, os.Remove(learner.Path("intent.yaml")))
 	intentd(learner, slices.Concat([]string{"learn"}, strings.Fields(learnFlags), []string{"--", "sh", "-ec", script})...).Expect(0)
 	t.Logf("learned:\n%s", learner.Read("intent.yaml"))
 	run(learner.Read("intent.yaml"))
@@ -102,10 +103,10 @@ func zipped(t *testing.T, contents map[string]string) string {
 	writer := zip.NewWriter(&archive)
 	for name, content := range contents {
 		file, err := writer.Create(name)
-		check(t, err)
+		must.Pass(t, err)
 		fmt.Fprint(file, content)
 	}
-	check(t, writer.Close())
+	must.Pass(t, writer.Close())
 	return archive.String()
 }
 
@@ -133,7 +134,7 @@ func TestPipInstallsIntoAVenvAndItsTestsRun(t *testing.T) {
 func withToolchain(t *testing.T, user *harness.User, program string) {
 	t.Helper()
 	found, err := exec.LookPath(program)
-	check(t, err)
+	must.Pass(t, err)
 	user.Env = append(user.Env, "PATH="+filepath.Dir(found)+":/usr/bin:/bin")
 }
 
@@ -141,11 +142,11 @@ func TestNpmInstallsAndItsTestsRun(t *testing.T) {
 	var tarball bytes.Buffer
 	compressed := gzip.NewWriter(&tarball)
 	archive := tar.NewWriter(compressed)
-	check(t, archive.AddFS(files(map[string]string{
+	must.Pass(t, archive.AddFS(files(map[string]string{
 		"package/package.json": `{"name": "@scope/greeter", "version": "1.0.0"}`, "package/index.js": "exports.greeting = 'hello'",
 	})))
-	check(t, archive.Close())
-	check(t, compressed.Close())
+	must.Pass(t, archive.Close())
+	must.Pass(t, compressed.Close())
 	web.Handle("npm.example.com/", http.FileServerFS(files(map[string]string{
 		"@scope/greeter": `{"name": "@scope/greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
 			{"name": "@scope/greeter", "version": "1.0.0", "dist": {"tarball": "https://npm.example.com/greeter.tgz"}}}}`,
@@ -165,7 +166,7 @@ func TestPsqlReachesPostgreSQLOnTheHost(t *testing.T) {
 	var database postgrestest.Server
 	defer database.Close()
 	address, err := url.Parse(database.URL(t))
-	check(t, err)
+	must.Pass(t, err)
 	socket := filepath.Join(address.Query().Get("host"), ".s.PGSQL.5432")
 	port := serveTCP(t, "127.0.0.1:0", func(client net.Conn) { splice(client, "unix", socket) })
 	psql, _ := filepath.Glob("/usr/lib/postgresql/*/bin/psql")
@@ -177,8 +178,8 @@ func TestPsqlReachesPostgreSQLOnTheHost(t *testing.T) {
 
 func TestTheCodingAgentIsRefusedFourTimesAndDoesItsWork(t *testing.T) {
 	user := newUser(t, "objective: None yet\n")
-	check(t, os.Remove(user.Path("intent.yaml")))
-	check(t, os.CopyFS(user.Workspace, os.DirFS("../../examples/coding-agent")))
+	must.Pass(t, os.Remove(user.Path("intent.yaml")))
+	must.Pass(t, os.CopyFS(user.Workspace, os.DirFS("../../examples/coding-agent")))
 	onHost(t, user.Workspace, "sh set-up.sh")
 	user.Intentd("trust").Expect(0)
 	before := queries.Load()

@@ -12,21 +12,15 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/resolve"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
 // These tests call the actor themselves, for what no command line can ask of it.
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func load(intent string) *resolve.Intent {
-	return must(resolve.Load(resolve.Request{File: resolve.DefaultFile, Content: []byte(intent)}))
+	return must.Get(resolve.Load(resolve.Request{File: resolve.DefaultFile, Content: []byte(intent)}))
 }
 
 // enrol makes the test's own process an actor in a new container called job.
@@ -37,10 +31,10 @@ func enrol(t *testing.T, intent string) (*harness.User, *container.Holder, *acto
 	t.Setenv(guest.DirVariable, harness.Guest.Dir)
 	t.Chdir(u.Workspace)
 	u.Must("create", "--name", "job")
-	containers := must(container.Open(t.Context(), u.State))
+	containers := must.Get(container.Open(t.Context(), u.State))
 	t.Cleanup(func() { containers.Close() })
-	warm := must(actor.Prepare(t.Context(), actor.Size{}))
-	return u, must(containers.Join(t.Context(), "job", container.Enrolment{})), warm
+	warm := must.Get(actor.Prepare(t.Context(), actor.Size{}))
+	return u, must.Get(containers.Join(t.Context(), "job", container.Enrolment{})), warm
 }
 
 func TestRecordModeReportsInTheGuestAndStillRefusesOnTheHost(t *testing.T) {
@@ -52,7 +46,7 @@ func TestRecordModeReportsInTheGuestAndStillRefusesOnTheHost(t *testing.T) {
 	outcome := actor.Run(t.Context(), holder, warm, actor.Command{Args: []string{"/bin/cat", "public", "secret"}}, actor.Options{
 		Console: console.New(strings.NewReader(""), &stdout, &stderr),
 		Record: &actor.Recorder{
-			Against: must(refine.Compile(load("objective: Nothing yet\n").Authority())),
+			Against: must.Get(refine.Compile(load("objective: Nothing yet\n").Authority())),
 			Saw:     func(access refine.Access) { saw[access.Key.String()+" "+access.Target()] = true },
 		},
 	})

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -37,26 +38,19 @@ func after(history string) Grant {
 	return g
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func ticketFor(v *Verifier, signed []byte, key ed25519.PrivateKey) []byte {
-	return must(Ticket{Nonce: v.Challenge(), Grant: Sum(signed), Payload: payload}.Sign(key))
+	return must.Get(Ticket{Nonce: v.Challenge(), Grant: Sum(signed), Payload: payload}.Sign(key))
 }
 
 func bind(v *Verifier, g Grant) error {
-	signed := must(g.Sign(hostKey))
+	signed := must.Get(g.Sign(hostKey))
 	_, err := v.Accept(signed, ticketFor(v, signed, hostKey), payload)
 	return err
 }
 
 func TestGrantKeepsEveryByteOfItsAuthority(t *testing.T) {
 	want := after("ab")
-	got := must(Open(pin.Key, must(want.Sign(hostKey))))
+	got := must.Get(Open(pin.Key, must.Get(want.Sign(hostKey))))
 	want.Expires = authority.Layers[0].Expires
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -96,30 +90,30 @@ func TestEpochsOnlyGoForwardInOneHistory(t *testing.T) {
 }
 
 func TestTicketIsGoodForOneBind(t *testing.T) {
-	v, signed := NewVerifier(pin), must(after("a").Sign(hostKey))
+	v, signed := NewVerifier(pin), must.Get(after("a").Sign(hostKey))
 	expect := func(name string, grant, ticket []byte, payload Digest, want error) {
 		t.Helper()
 		if _, err := v.Accept(grant, ticket, payload); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", name, err, want)
 		}
 	}
-	expect("no challenge", signed, must(Ticket{Grant: Sum(signed), Payload: payload}.Sign(hostKey)), payload, ErrReplay)
+	expect("no challenge", signed, must.Get(Ticket{Grant: Sum(signed), Payload: payload}.Sign(hostKey)), payload, ErrReplay)
 	ticket := ticketFor(v, signed, hostKey)
 	expect("first use", signed, ticket, payload, nil)
 	expect("second use", signed, ticket, payload, ErrReplay)
 	v.Challenge()
 	expect("after a new challenge", signed, ticket, payload, ErrReplay)
 	expect("another payload", signed, ticketFor(v, signed, hostKey), Digest{}, ErrMismatch)
-	expect("another grant", must(after("ab").Sign(hostKey)), ticketFor(v, signed, hostKey), payload, ErrMismatch)
+	expect("another grant", must.Get(after("ab").Sign(hostKey)), ticketFor(v, signed, hostKey), payload, ErrMismatch)
 	expect("a ticket by another key", signed, ticketFor(v, signed, otherKey), payload, ErrSignature)
-	forged := must(after("a").Sign(otherKey))
+	forged := must.Get(after("a").Sign(otherKey))
 	expect("a grant by another key", forged, ticketFor(v, forged, hostKey), payload, ErrSignature)
 	expect("no grant", nil, ticketFor(v, nil, hostKey), payload, ErrSignature)
 	expect("a grant as a ticket", signed, signed, payload, ErrSignature)
 }
 
 func TestAnyChangedByteIsRefused(t *testing.T) {
-	v, signed := NewVerifier(pin), must(after("ab").Sign(hostKey))
+	v, signed := NewVerifier(pin), must.Get(after("ab").Sign(hostKey))
 	for i := range signed {
 		damaged := bytes.Clone(signed)
 		damaged[i] ^= 1
@@ -138,16 +132,16 @@ func TestAnyChangedByteIsRefused(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	g := Grant{Claims: Claims{Epoch: MaxEpoch, Chain: make([]Digest, MaxEpoch)}}
-	if _, err := Open(pin.Key, must(g.Sign(hostKey))); err != nil {
+	if _, err := Open(pin.Key, must.Get(g.Sign(hostKey))); err != nil {
 		t.Errorf("the last epoch: %v", err)
 	}
 	for _, claims := range []Claims{{}, {Epoch: 2, Chain: make([]Digest, 1)}, {Epoch: MaxEpoch + 1, Chain: make([]Digest, MaxEpoch+1)}} {
-		if _, err := Open(pin.Key, must(Seal(hostKey, grantDomain, packed{Claims: claims}))); !errors.Is(err, ErrMalformed) {
+		if _, err := Open(pin.Key, must.Get(Seal(hostKey, grantDomain, packed{Claims: claims}))); !errors.Is(err, ErrMalformed) {
 			t.Errorf("epoch %d with %d hashes: %v", claims.Epoch, len(claims.Chain), err)
 		}
 	}
 	const framing = 1 + 5 + ed25519.SignatureSize
-	largest := must(Seal(hostKey, "test", make([]byte, MaxSealed-framing)))
+	largest := must.Get(Seal(hostKey, "test", make([]byte, MaxSealed-framing)))
 	if err := Unseal(pin.Key, "test", largest, new([]byte)); err != nil || len(largest) != MaxSealed {
 		t.Errorf("%d bytes: %v", len(largest), err)
 	}
@@ -172,7 +166,7 @@ func TestPin(t *testing.T) {
 
 // FuzzDecode gets past the signature, as a host with a bug would: what decodes must mean the same when signed again.
 func FuzzDecode(f *testing.F) {
-	f.Add(must(Marshal(after("abc").Claims)), must(Marshal(authority)))
+	f.Add(must.Get(Marshal(after("abc").Claims)), must.Get(Marshal(authority)))
 	f.Fuzz(func(t *testing.T, claims, rules []byte) {
 		if _, err := Open(pin.Key, claims); err == nil {
 			t.Fatal("unsigned bytes were accepted")
@@ -192,8 +186,8 @@ func FuzzDecode(f *testing.F) {
 		if err := first.Continues(first.Claims); err != nil {
 			t.Fatal(err)
 		}
-		signed := must(first.Sign(hostKey))
-		if again := must(must(Open(pin.Key, signed)).Sign(hostKey)); !bytes.Equal(signed, again) {
+		signed := must.Get(first.Sign(hostKey))
+		if again := must.Get(must.Get(Open(pin.Key, signed)).Sign(hostKey)); !bytes.Equal(signed, again) {
 			t.Fatalf("one grant has two forms:\n%x\n%x", signed, again)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/intentd/intentd/initramfs/mounts"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // A frame is a kind, a big-endian length and a body. The body of a Data is its stream and its bytes; any other is CBOR.
@@ -17,8 +18,8 @@ const headerSize = 5
 var ErrProtocol = errors.New("broken protocol")
 
 var (
-	encoding = must(cbor.EncOptions{String: cbor.StringToByteString}.EncMode())
-	decoding = must(cbor.DecOptions{
+	encoding = must.Get(cbor.EncOptions{String: cbor.StringToByteString}.EncMode())
+	decoding = must.Get(cbor.DecOptions{
 		ByteStringToString: cbor.ByteStringToStringAllowed,
 		DupMapKey:          cbor.DupMapKeyEnforcedAPF,
 		ExtraReturnErrors:  cbor.ExtraDecErrorUnknownField,
@@ -28,13 +29,6 @@ var (
 		MaxArrayElements:   maxItems,
 	}.DecMode())
 )
-
-func must[T any](mode T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return mode
-}
 
 // Warm builds the codec's reflection caches, so that a snapshot taken afterwards holds them.
 func Warm() error {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/bench/syscall/job"
+	"github.com/intentd/intentd/internal/must"
 )
 
 const fastBatch = 200
@@ -23,7 +24,7 @@ func pointer[T any](value *T) uintptr {
 	return uintptr(unsafe.Pointer(value))
 }
 
-func text(name string) uintptr { return pointer(must(unix.BytePtrFromString(name))) }
+func text(name string) uintptr { return pointer(must.Get(unix.BytePtrFromString(name))) }
 
 func openClose(name uintptr, flags uintptr) error {
 	fd, _, errno := unix.RawSyscall6(unix.SYS_OPENAT, uintptr(atCWD), name, flags, 0o644, 0, 0)
@@ -59,11 +60,11 @@ func expect(wanted unix.Errno, got error) error {
 
 func casesIn(folder, where string) []benchmark {
 	fresh := func(name string) string {
-		check(os.RemoveAll(folder + name))
-		check(os.WriteFile(folder+name, make([]byte, 4096), 0o644))
+		must.Do(os.RemoveAll(folder + name))
+		must.Do(os.WriteFile(folder+name, make([]byte, 4096), 0o644))
 		return folder + name
 	}
-	opened := func() uintptr { return uintptr(must(unix.Open(fresh("/file.txt"), unix.O_RDWR, 0))) }
+	opened := func() uintptr { return uintptr(must.Get(unix.Open(fresh("/file.txt"), unix.O_RDWR, 0))) }
 	// What goes to the host each time is slow, and the same for every LSM.
 	batch := fastBatch
 	if strings.HasSuffix(where, "share") {
@@ -80,10 +81,10 @@ func casesIn(folder, where string) []benchmark {
 			return func(int) error { return openClose(name, unix.O_RDONLY) }
 		}},
 		{name: "FirstOpen" + where, batch: job.FirstOpens / 5, limit: job.FirstOpens, setUp: func() func(int) error {
-			must(os.ReadFile(fresh("/file.txt")))
+			must.Get(os.ReadFile(fresh("/file.txt")))
 			names := make([]uintptr, job.FirstOpens)
 			for number := range names {
-				must(os.Stat(job.Untouched(folder, number))) // The lookup is no LSM's work.
+				must.Get(os.Stat(job.Untouched(folder, number))) // The lookup is no LSM's work.
 				names[number] = text(job.Untouched(folder, number))
 			}
 			return func(number int) error { return openClose(names[number], unix.O_RDONLY) }
@@ -111,7 +112,7 @@ func casesIn(folder, where string) []benchmark {
 			return swap(fresh("/before.txt"), folder+"/after.txt")
 		}},
 		{name: "RenameFolder" + where, batch: batch, setUp: func() func(int) error {
-			check(os.MkdirAll(folder+"/before", 0o755))
+			must.Do(os.MkdirAll(folder+"/before", 0o755))
 			return swap(folder+"/before", folder+"/after")
 		}},
 		{name: "Mmap" + where, batch: fastBatch, setUp: func() func(int) error {

@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // repeat makes a case of one syscall, whose set-up returns its number and arguments.
@@ -32,7 +34,7 @@ func repeatClosing(name string, batch int, setUp func() [4]uintptr) benchmark {
 
 // sleeper starts another member, for the cases that need one.
 func sleeper() uintptr {
-	return uintptr(must(syscall.ForkExec("/usr/bin/sleep", []string{"sleep", "infinity"},
+	return uintptr(must.Get(syscall.ForkExec("/usr/bin/sleep", []string{"sleep", "infinity"},
 		&syscall.ProcAttr{Files: []uintptr{0}, Sys: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}})))
 }
 
@@ -45,17 +47,17 @@ func processCases() []benchmark {
 		repeat("Signal", func() [5]uintptr { return [5]uintptr{unix.SYS_KILL, sleeper()} }),
 		repeat("Cred", func() [5]uintptr { return [5]uintptr{unix.SYS_SETUID, uintptr(os.Getuid())} }),
 		repeat("IPC", func() [5]uintptr {
-			return [5]uintptr{unix.SYS_SEMCTL, must(call(unix.SYS_SEMGET, unix.IPC_PRIVATE, 1, 0o600)), 0, getSemaphoreValue}
+			return [5]uintptr{unix.SYS_SEMCTL, must.Get(call(unix.SYS_SEMGET, unix.IPC_PRIVATE, 1, 0o600)), 0, getSemaphoreValue}
 		}),
 		repeat("Namespace", func() [5]uintptr { return [5]uintptr{unix.SYS_UNSHARE, unix.CLONE_FS} }),
 		repeatClosing("Descriptor", fastBatch, func() [4]uintptr {
-			return [4]uintptr{unix.SYS_PIDFD_GETFD, must(call(unix.SYS_PIDFD_OPEN, sleeper()))}
+			return [4]uintptr{unix.SYS_PIDFD_GETFD, must.Get(call(unix.SYS_PIDFD_OPEN, sleeper()))}
 		}),
 		repeat("BPF", lookUpInOwnMap),
 		{name: "Ptrace", batch: fastBatch, setUp: readOtherProcess},
 		repeatClosing("Procfs", fastBatch, func() [4]uintptr { return [4]uintptr{unix.SYS_OPEN, text("/proc/meminfo")} }),
 		repeat("Execmem", func() [5]uintptr {
-			page := must(unix.Mmap(-1, 0, 4096, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
+			page := must.Get(unix.Mmap(-1, 0, 4096, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
 			return [5]uintptr{unix.SYS_MPROTECT, pointer(&page[0]), 4096, unix.PROT_READ | unix.PROT_EXEC}
 		}),
 		repeatClosing("IOUring", 10, func() [4]uintptr { return [4]uintptr{unix.SYS_IO_URING_SETUP, 1, pointer(new([120]byte))} }),
@@ -92,7 +94,7 @@ func run(folder string, command ...string) error {
 
 func lookUpInOwnMap() [5]uintptr {
 	shape := [4]uint32{unix.BPF_MAP_TYPE_ARRAY, 4, 4, 1}
-	array := must(call(unix.SYS_BPF, unix.BPF_MAP_CREATE, pointer(&shape), 16))
+	array := must.Get(call(unix.SYS_BPF, unix.BPF_MAP_CREATE, pointer(&shape), 16))
 	request := [3]uintptr{array, pointer(new(uint32)), pointer(new(uint32))}
 	return [5]uintptr{unix.SYS_BPF, unix.BPF_MAP_LOOKUP_ELEM, pointer(&request), 24}
 }
@@ -114,7 +116,7 @@ func readOtherProcess() func(int) error {
 func jobCases(workspace string) []benchmark {
 	whole := func(name string, command ...string) benchmark {
 		return benchmark{name: name, batch: 1, limit: 5, setUp: func() func(int) error {
-			check(run(workspace+"/project", command...))
+			must.Do(run(workspace+"/project", command...))
 			return func(int) error { return run(workspace+"/project", command...) }
 		}}
 	}

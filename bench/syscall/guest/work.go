@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/bench/syscall/job"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // benchmark is one case. Its set-up returns the operation, which is handed its own number, counting from 0.
@@ -86,13 +87,13 @@ func wallTime() int64 { return now(unix.CLOCK_MONOTONIC) }
 // cpuTime leaves out the waits for the host, during which a clock that counts instructions runs on.
 func cpuTime() int64 {
 	var children unix.Rusage
-	check(unix.Getrusage(unix.RUSAGE_CHILDREN, &children))
+	must.Do(unix.Getrusage(unix.RUSAGE_CHILDREN, &children))
 	return now(unix.CLOCK_THREAD_CPUTIME_ID) + children.Utime.Nano() + children.Stime.Nano()
 }
 
 func now(clock int32) int64 {
 	var time unix.Timespec
-	check(unix.ClockGettime(clock, &time))
+	must.Do(unix.ClockGettime(clock, &time))
 	return time.Nano()
 }
 
@@ -115,16 +116,4 @@ func raw(number, a, b, c, d uintptr) error {
 		return errno
 	}
 	return nil
-}
-
-// A set-up that fails ends the worker, and the host shows why.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

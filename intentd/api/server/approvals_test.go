@@ -8,6 +8,7 @@ import (
 	"github.com/intentd/intentd/intentd/api/client"
 	"github.com/intentd/intentd/intentd/approval"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 const mailing = `operations:
@@ -17,24 +18,24 @@ may mint:
 `
 
 func (r *replica) operator(name string) *client.Client {
-	return must(client.New(r.url, must(r.tokens.Create(r.fleet.ctx, name, token.Operator, 0))))
+	return must.Get(client.New(r.url, must.Get(r.tokens.Create(r.fleet.ctx, name, token.Operator, 0))))
 }
 
 func TestAnOperatorMintsOnlyWithinTheirLines(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		r := f.start()
 		alice, bob := r.operator("alice"), r.operator("bob")
-		must(bob.Create(f.ctx, "top", f.propose(mailing)))
+		must.Get(bob.Create(f.ctx, "top", f.propose(mailing)))
 		fails(t, failure(bob.Mint(f.ctx, "top", approval.Order{Spelling: "mail(size=1MB)"})), "can therefore mint nothing")
 		fails(t, failure(alice.Mint(f.ctx, "top", approval.Order{Spelling: "mail(size=5MB)"})), "4MB")
 		fails(t, failure(alice.Mint(f.ctx, "top", approval.Order{Spelling: "post"})), approval.ErrBadOrder)
 
-		minted := must(alice.Mint(f.ctx, "top", approval.Order{Spelling: "mail(size=4MB)", Term: time.Hour}))
-		if listed := must(bob.Minted(f.ctx, "top")); len(listed) != 1 || listed[0].Operator != "alice" || listed[0].Expires.IsZero() {
+		minted := must.Get(alice.Mint(f.ctx, "top", approval.Order{Spelling: "mail(size=4MB)", Term: time.Hour}))
+		if listed := must.Get(bob.Minted(f.ctx, "top")); len(listed) != 1 || listed[0].Operator != "alice" || listed[0].Expires.IsZero() {
 			t.Errorf("got %+v", listed)
 		}
-		check(bob.Withdraw(f.ctx, "top", minted.ID))
-		if listed := must(bob.Minted(f.ctx, "top")); len(listed) != 0 {
+		must.Do(bob.Withdraw(f.ctx, "top", minted.ID))
+		if listed := must.Get(bob.Minted(f.ctx, "top")); len(listed) != 0 {
 			t.Errorf("after the withdrawal: %+v", listed)
 		}
 	})
@@ -43,11 +44,11 @@ func TestAnOperatorMintsOnlyWithinTheirLines(t *testing.T) {
 func TestAnAnswerIsInTheTokensName(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		alice, gate := f.start().operator("alice"), f.open()
-		top := must(alice.Create(f.ctx, "top", f.propose(mailing)))
+		top := must.Get(alice.Create(f.ctx, "top", f.propose(mailing)))
 		asked := approval.Request{ID: approval.NewID(), Arguments: json.RawMessage(`{"to": "<b>"}`), Deadline: time.Now().Add(time.Minute)}
-		answer := must(approval.Ask(f.ctx, gate.Store(), top.ID, asked, func() {
-			waiting := must(alice.Waiting(f.ctx, true))[0]
-			check(alice.Reply(f.ctx, waiting.ID, false, string(waiting.Arguments)))
+		answer := must.Get(approval.Ask(f.ctx, gate.Store(), top.ID, asked, func() {
+			waiting := must.Get(alice.Waiting(f.ctx, true))[0]
+			must.Do(alice.Reply(f.ctx, waiting.ID, false, string(waiting.Arguments)))
 		}))
 		if answer != (approval.Answer{Operator: "alice", Reason: string(asked.Arguments)}) {
 			t.Errorf("got %+v", answer)

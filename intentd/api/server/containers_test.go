@@ -14,6 +14,7 @@ import (
 	"github.com/intentd/intentd/intentd/home"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/grant"
 )
@@ -22,14 +23,14 @@ func TestAClientSeesWhatTheServiceDoes(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		r := f.start()
 		remote, local := r.client(token.Operator), f.open()
-		must(remote.Create(f.ctx, "top", f.propose(wide+"\nexpires: 2h")))
-		must(remote.Delegate(f.ctx, "top", "child", f.propose(narrow)))
-		must(remote.Narrow(f.ctx, "top", f.propose(narrow), 0))
-		must(remote.Reanchor(f.ctx, "top", f.propose(wide), 0))
+		must.Get(remote.Create(f.ctx, "top", f.propose(wide+"\nexpires: 2h")))
+		must.Get(remote.Delegate(f.ctx, "top", "child", f.propose(narrow)))
+		must.Get(remote.Narrow(f.ctx, "top", f.propose(narrow), 0))
+		must.Get(remote.Reanchor(f.ctx, "top", f.propose(wide), 0))
 		holder, _ := r.run("child")
 		holder.Refused(&refine.Refusal{File: "<b>\x1b[2J", Line: 3, Target: "/w/\xff", Fix: &refine.Fix{Key: "allow.read", Value: "b"}})
-		check(holder.Close(3, "why"))
-		must(remote.Revoke(f.ctx, "child", "done", 0))
+		must.Do(holder.Close(3, "why"))
+		must.Get(remote.Revoke(f.ctx, "child", "done", 0))
 
 		for name, read := range map[string]func(container.Operations) (any, error){
 			"list":    func(c container.Operations) (any, error) { return c.List(f.ctx) },
@@ -54,19 +55,19 @@ func TestAClientSeesWhatTheServiceDoes(t *testing.T) {
 			want, wantErr := read(local)
 			sameCause := errors.Is(gotErr, container.ErrRevoked) == errors.Is(wantErr, container.ErrRevoked) &&
 				errors.Is(gotErr, store.ErrNotFound) == errors.Is(wantErr, store.ErrNotFound)
-			if gotJSON, wantJSON := string(must(json.Marshal(got))), string(must(json.Marshal(want))); gotJSON != wantJSON || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !sameCause {
+			if gotJSON, wantJSON := string(must.Get(json.Marshal(got))), string(must.Get(json.Marshal(want))); gotJSON != wantJSON || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !sameCause {
 				t.Errorf("%s:\ngot  %s, %v\nwant %s, %v", name, gotJSON, gotErr, wantJSON, wantErr)
 			}
 		}
 
-		if actor := must(remote.Describe(f.ctx, "child")).Actors[0]; actor.Status != 3 || actor.Reason != "why" || actor.Node == "" {
+		if actor := must.Get(remote.Describe(f.ctx, "child")).Actors[0]; actor.Status != 3 || actor.Reason != "why" || actor.Node == "" {
 			t.Errorf("got %+v", actor)
 		}
 		byHand := r.request("POST", apiv1.ContainerServiceDescribeProcedure, r.token(token.Viewer), strings.NewReader(`{"ref": "child"}`))
 		if !strings.Contains(byHand.Body.String(), `"revoked"`) {
 			t.Errorf("in JSON: %s", byHand.Body)
 		}
-		if pruned := must(remote.Prune(f.ctx)); len(pruned) != 1 || pruned[0].Name != "child" {
+		if pruned := must.Get(remote.Prune(f.ctx)); len(pruned) != 1 || pruned[0].Name != "child" {
 			t.Errorf("pruned %+v", pruned)
 		}
 	})
@@ -75,7 +76,7 @@ func TestAClientSeesWhatTheServiceDoes(t *testing.T) {
 func TestWatchSeesAnotherReplicasChanges(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		watcher, other := f.start().client(token.Viewer), f.start().client(token.Operator)
-		top, over := must(other.Create(f.ctx, "top", f.propose(wide))), errors.New("over")
+		top, over := must.Get(other.Create(f.ctx, "top", f.propose(wide))), errors.New("over")
 		known := map[string]container.Listing{}
 		fails(t, watcher.Watch(f.ctx, func(change container.Change) error {
 			if change.Reset || len(change.Removed) > 0 {
@@ -102,12 +103,12 @@ func TestAnOperatorIsHeldToTheServersCeiling(t *testing.T) {
 	r := f.start()
 	operator := r.client(token.Operator)
 	beyond, secret := f.propose("allow: {read: [a], write: [b]}"), f.propose(narrow+"\nenv: [SECRET]")
-	config := must(home.Config())
-	check(os.MkdirAll(config, 0o700))
-	check(os.WriteFile(filepath.Join(config, "ceiling.yaml"), []byte("objective: Bound\nallow: {read: [.]}"), 0o600))
+	config := must.Get(home.Config())
+	must.Do(os.MkdirAll(config, 0o700))
+	must.Do(os.WriteFile(filepath.Join(config, "ceiling.yaml"), []byte("objective: Bound\nallow: {read: [.]}"), 0o600))
 	defer os.RemoveAll(config)
 
-	must(operator.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
 	fails(t, failure(operator.Create(f.ctx, "beyond", beyond)), "more than the ceiling")
 	fails(t, failure(operator.Reanchor(f.ctx, "top", beyond, 0)), "more than the ceiling")
 	fails(t, failure(operator.Create(f.ctx, "secret", secret)), "env SECRET")
@@ -128,7 +129,7 @@ func TestAnOperatorIsHeldToTheServersCeiling(t *testing.T) {
 
 	prying := container.Portable(f.propose(narrow))
 	prying.CeilingFiles = []string{filepath.Join(config, "ceiling.yaml")}
-	for _, encoded := range [][]byte{nil, []byte("junk"), must(grant.Marshal(container.Proposal{})), must(grant.Marshal(prying))} {
+	for _, encoded := range [][]byte{nil, []byte("junk"), must.Get(grant.Marshal(container.Proposal{})), must.Get(grant.Marshal(prying))} {
 		fails(t, failure(containerService{r.containers}.Create(f.ctx, &apiv1.CreateRequest{Name: "odd", Proposal: encoded})), "proposal")
 	}
 }
@@ -136,10 +137,10 @@ func TestAnOperatorIsHeldToTheServersCeiling(t *testing.T) {
 func TestAClientsOwnCeilingKeepsItsDenies(t *testing.T) {
 	f := newFleet(t, "")
 	ceiling := filepath.Join(t.TempDir(), "mine.yaml")
-	check(os.WriteFile(ceiling, []byte("objective: Bound\nexpires: 1h\nallow: {read: [.]}\ndeny: {read: [a/key]}"), 0o600))
+	must.Do(os.WriteFile(ceiling, []byte("objective: Bound\nexpires: 1h\nallow: {read: [.]}\ndeny: {read: [a/key]}"), 0o600))
 	r := f.start()
-	created := must(r.client(token.Operator).Create(f.ctx, "top", f.propose(wide, ceiling)))
-	policy := must(refine.Compile(must(r.containers.Terms(f.ctx, "top")).Authority))
+	created := must.Get(r.client(token.Operator).Create(f.ctx, "top", f.propose(wide, ceiling)))
+	policy := must.Get(refine.Compile(must.Get(r.containers.Terms(f.ctx, "top")).Authority))
 	refusal := policy.Refine(refine.Access{Key: refine.Read, Path: f.workspace + "/a/key"})
 	if refusal == nil || !strings.Contains(refusal.Declared, "mine.yaml:4") || created.Expires.IsZero() ||
 		!policy.Admits(refine.Access{Key: refine.Read, Path: f.workspace + "/a/other"}) {

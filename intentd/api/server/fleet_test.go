@@ -19,29 +19,19 @@ import (
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/store/postgrestest"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 var postgres postgrestest.Server
 
 func TestMain(m *testing.M) {
-	user := must(os.MkdirTemp("", "user"))
+	user := must.Get(os.MkdirTemp("", "user"))
 	defer os.RemoveAll(user)
 	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "INTENTD_HOME"} {
-		check(os.Setenv(variable, filepath.Join(user, variable)))
+		must.Do(os.Setenv(variable, filepath.Join(user, variable)))
 	}
 	defer postgres.Close()
 	m.Run()
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }
 
 func failure[T any](_ T, err error) error { return err }
@@ -75,11 +65,11 @@ func onEachStore(t *testing.T, test func(*testing.T, *fleet)) {
 
 func (f *fleet) open() (service *container.Service) {
 	if f.database == "" {
-		service = must(container.Open(f.ctx, f.dir))
+		service = must.Get(container.Open(f.ctx, f.dir))
 	} else {
-		service = container.New(must(store.OpenPostgres(f.ctx, f.database)), f.dir)
+		service = container.New(must.Get(store.OpenPostgres(f.ctx, f.database)), f.dir)
 	}
-	f.t.Cleanup(func() { check(service.Close()) })
+	f.t.Cleanup(func() { must.Do(service.Close()) })
 	return service
 }
 
@@ -92,34 +82,36 @@ type replica struct {
 
 func (f *fleet) start() *replica {
 	listener, url, err := Listen("127.0.0.1:0", "", "")
-	check(err)
+	must.Do(err)
 	return f.serve(listener, url)
 }
 
 func (f *fleet) serve(listener net.Listener, url string) *replica {
-	r := &replica{Server: must(New(f.ctx, f.open(), Options{Lease: f.lease})), fleet: f, url: url}
+	r := &replica{Server: must.Get(New(f.ctx, f.open(), Options{Lease: f.lease})), fleet: f, url: url}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() { check(r.Serve(ctx, listener)) })
+	serving.Go(func() { must.Do(r.Serve(ctx, listener)) })
 	r.stop = func() { cancel(); serving.Wait() }
 	f.t.Cleanup(r.stop)
 	return r
 }
 
-func (r *replica) token(role string) string { return must(r.tokens.Create(r.fleet.ctx, "", role, 0)) }
+func (r *replica) token(role string) string {
+	return must.Get(r.tokens.Create(r.fleet.ctx, "", role, 0))
+}
 
 func (r *replica) client(role string) *client.Client { return r.clientAt(r.url, role) }
 
 func (r *replica) clientAt(url, role string) *client.Client {
-	c := must(client.New(url, r.token(role)))
-	r.fleet.t.Cleanup(func() { check(c.Close()) })
+	c := must.Get(client.New(url, r.token(role)))
+	r.fleet.t.Cleanup(func() { must.Do(c.Close()) })
 	return c
 }
 
 // propose resolves an intent's rules as the commands do.
 func (f *fleet) propose(rules string, ceilings ...string) container.Proposal {
 	request := resolve.Request{File: "intent.yaml", Content: []byte("objective: Work\n" + rules), Workspace: f.workspace, Ceilings: ceilings}
-	return container.Propose(must(resolve.Load(request)))
+	return container.Propose(must.Get(resolve.Load(request)))
 }
 
 const wide, narrow = "allow: {read: [a, b]}", "allow: {read: [a]}"
@@ -135,7 +127,7 @@ type wire struct {
 }
 
 func newWire(to *replica) *wire {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	w := &wire{url: "http://" + listener.Addr().String()}
 	w.target.Store(to)
 	to.fleet.t.Cleanup(func() { _ = listener.Close(); w.mend() })
@@ -187,8 +179,8 @@ func (w *wire) mend() {
 // run registers an actor in a container, from a node that has only the grant and a token.
 func (r *replica) run(ref string) (*container.Holder, *wire) {
 	f, link := r.fleet, newWire(r)
-	signed := must(r.client(token.Operator).ExportGrant(f.ctx, ref, ""))
-	holder := must(r.clientAt(link.url, token.Node).Start(f.ctx, f.t.TempDir(), signed, []string{"work"}))
-	check(holder.Running(f.ctx))
+	signed := must.Get(r.client(token.Operator).ExportGrant(f.ctx, ref, ""))
+	holder := must.Get(r.clientAt(link.url, token.Node).Start(f.ctx, f.t.TempDir(), signed, []string{"work"}))
+	must.Do(holder.Running(f.ctx))
 	return holder, link
 }

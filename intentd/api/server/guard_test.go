@@ -23,6 +23,7 @@ import (
 	apiv1 "github.com/intentd/intentd/intentd/api/v1"
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // methods comes from the schema, so that no endpoint escapes these tests.
@@ -57,7 +58,7 @@ func (r *replica) call(t *testing.T, path, secret string) connect.Code {
 		request.Header().Set("Authorization", "Bearer "+secret)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	stream := must(connect.NewClient[apiv1.Told, apiv1.Told](web, r.url+path, connect.WithGRPC()).CallServerStream(ctx, request))
+	stream := must.Get(connect.NewClient[apiv1.Told, apiv1.Told](web, r.url+path, connect.WithGRPC()).CallServerStream(ctx, request))
 	defer stream.Close()
 	defer cancel()
 	if stream.Receive() || stream.Err() == nil {
@@ -72,8 +73,8 @@ func TestEachEndpointRefusesAMissingTokenAndAWrongRole(t *testing.T) {
 	for _, role := range token.Roles {
 		secrets[role] = r.token(role)
 	}
-	expired, revoked := must(r.tokens.Create(t.Context(), "", token.Operator, 1)), must(r.tokens.Create(t.Context(), "gone", token.Operator, 0))
-	check(r.tokens.Revoke(t.Context(), "gone"))
+	expired, revoked := must.Get(r.tokens.Create(t.Context(), "", token.Operator, 1)), must.Get(r.tokens.Create(t.Context(), "gone", token.Operator, 0))
+	must.Do(r.tokens.Revoke(t.Context(), "gone"))
 	reads := []protoreflect.Name{
 		"List", "Watch", "Describe", "Log", "Verify", "Export", "GetKey", "ListWaiting", "ListMinted",
 		"GetCaller", "Browse", "Inspect", "Follow",
@@ -126,8 +127,8 @@ func TestEachEndpointRefusesAnOversizedBody(t *testing.T) {
 
 	var bomb bytes.Buffer
 	squeeze := gzip.NewWriter(&bomb)
-	must(squeeze.Write(padded[:MaxSmallBody+1]))
-	check(squeeze.Close())
+	must.Get(squeeze.Write(padded[:MaxSmallBody+1]))
+	must.Do(squeeze.Close())
 	const small, large = apiv1.ContainerServicePruneProcedure, apiv1.ContainerServiceCreateProcedure
 	switch {
 	case r.request("POST", small, secret, bytes.NewReader(padded[:MaxSmallBody])).Code != http.StatusOK,
@@ -158,7 +159,7 @@ func TestAPageOnAnotherOriginCanDoNothing(t *testing.T) {
 func TestHealthAndMetrics(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		r := f.start()
-		must(r.client(token.Operator).Create(f.ctx, "top", f.propose(wide)))
+		must.Get(r.client(token.Operator).Create(f.ctx, "top", f.propose(wide)))
 		for secret, want := range map[string]int{"": 401, r.token(token.Node): 403} {
 			if got := r.request("GET", metricsPath, secret, nil).Code; got != want {
 				t.Errorf("metrics gave %d, want %d", got, want)
@@ -172,7 +173,7 @@ func TestHealthAndMetrics(t *testing.T) {
 		}
 
 		ready := r.request("GET", "/readyz", "", nil).Code
-		check(r.containers.Close())
+		must.Do(r.containers.Close())
 		if alive, broken := r.request("GET", "/healthz", "", nil).Code, r.request("GET", "/readyz", "", nil).Code; ready != 200 || alive != 200 || broken != 503 {
 			t.Errorf("ready %d; without a store, alive %d and ready %d", ready, alive, broken)
 		}
@@ -182,7 +183,7 @@ func TestHealthAndMetrics(t *testing.T) {
 func TestAStreamEndsWithItsToken(t *testing.T) {
 	t.Parallel()
 	r := newFleet(t, "").start()
-	viewer := must(client.New(r.url, must(r.tokens.Create(t.Context(), "viewer", token.Viewer, 0))))
+	viewer := must.Get(client.New(r.url, must.Get(r.tokens.Create(t.Context(), "viewer", token.Viewer, 0))))
 	fails(t, viewer.Watch(t.Context(), func(container.Change) error {
 		_ = r.tokens.Revoke(t.Context(), "viewer") // Only the first time finds it.
 		return nil
@@ -201,16 +202,16 @@ func TestTokensNeverTravelInTheClear(t *testing.T) {
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
 	pair, file := donor.TLS.Certificates[0], filepath.Join(t.TempDir(), "pair.pem")
-	check(os.WriteFile(file, slices.Concat(
+	must.Do(os.WriteFile(file, slices.Concat(
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))}),
 	), 0o600))
 	listener, url, err := Listen("127.0.0.1:0", file, file)
-	check(err)
+	must.Do(err)
 	r := newFleet(t, "").serve(listener, url)
 	response, err := donor.Client().Get(url + "/readyz")
-	check(err)
-	if check(response.Body.Close()); response.StatusCode != http.StatusOK || response.TLS == nil {
+	must.Do(err)
+	if must.Do(response.Body.Close()); response.StatusCode != http.StatusOK || response.TLS == nil {
 		t.Errorf("got %+v", response)
 	}
 	fails(t, failure(r.client(token.Viewer).List(t.Context())), "certificate signed by unknown authority")

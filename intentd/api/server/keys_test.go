@@ -5,20 +5,21 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestRunningReplicasTakeUpARotatedKeyAndKeepTheOld(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		first, second := f.start().client(token.Operator), f.start()
 		other := second.client(token.Operator)
-		must(first.Create(f.ctx, "old", f.propose(wide)))
-		rotated := must(f.open().RotateKey())
-		must(first.Create(f.ctx, "new", f.propose(wide)))
+		must.Get(first.Create(f.ctx, "old", f.propose(wide)))
+		rotated := must.Get(f.open().RotateKey())
+		must.Get(first.Create(f.ctx, "new", f.propose(wide)))
 		for name, wantRotated := range map[string]bool{"old": false, "new": true} {
-			must(other.Narrow(f.ctx, name, f.propose(narrow), 0))
+			must.Get(other.Narrow(f.ctx, name, f.propose(narrow), 0))
 			holder, _ := second.run(name)
-			check(holder.Close(0, ""))
-			if audit := must(first.Verify(f.ctx, name)); len(audit.Transitions) != 2 || rotated.Equal(holder.Pin().Key) != wantRotated {
+			must.Do(holder.Close(0, ""))
+			if audit := must.Get(first.Verify(f.ctx, name)); len(audit.Transitions) != 2 || rotated.Equal(holder.Pin().Key) != wantRotated {
 				t.Errorf("%s is signed by %x: %+v", name, holder.Pin().Key, audit)
 			}
 		}
@@ -30,7 +31,7 @@ func TestATokenEndsWithItsLifetime(t *testing.T) {
 	create := func(lifetime time.Duration) (string, error) {
 		return r.tokens.Create(t.Context(), "", token.Viewer, lifetime)
 	}
-	must(r.tokens.Check(t.Context(), must(create(time.Hour))))
-	fails(t, failure(r.tokens.Check(t.Context(), must(create(time.Nanosecond)))), token.ErrUnknown)
+	must.Get(r.tokens.Check(t.Context(), must.Get(create(time.Hour))))
+	fails(t, failure(r.tokens.Check(t.Context(), must.Get(create(time.Nanosecond)))), token.ErrUnknown)
 	fails(t, failure(create(-time.Hour)), "can't last")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
@@ -24,8 +25,8 @@ func (f *fleet) obey(holder *container.Holder, epoch uint64) error {
 		}
 		if update.Grant != nil && update.Grant.Epoch >= epoch {
 			guest := grant.NewVerifier(holder.Pin())
-			ticket := must(holder.Ticket(f.ctx, update.Grant, guest.Challenge(), grant.Digest{}))
-			must(guest.Accept(update.Grant.Signed, ticket, grant.Digest{}))
+			ticket := must.Get(holder.Ticket(f.ctx, update.Grant, guest.Challenge(), grant.Digest{}))
+			must.Get(guest.Accept(update.Grant.Signed, ticket, grant.Digest{}))
 			return holder.Acknowledge(f.ctx, update.Grant.Epoch)
 		}
 	}
@@ -36,16 +37,16 @@ const never = grant.MaxEpoch
 func TestRemoteActorFollowsAnotherReplicasTransitions(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		first, operator := f.start(), f.start().client(token.Operator)
-		must(operator.Create(f.ctx, "top", f.propose(wide)))
+		must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
 		holder, _ := first.run("top")
 		var actor sync.WaitGroup
 		actor.Go(func() {
-			check(f.obey(holder, 2))
+			must.Do(f.obey(holder, 2))
 			fails(t, f.obey(holder, never), container.ErrRevoked)
-			check(holder.Close(137, "revoked"))
+			must.Do(holder.Close(137, "revoked"))
 		})
-		narrowed := must(operator.Narrow(f.ctx, "top", f.propose(narrow), 0)).Answers[0]
-		revoked := must(operator.Revoke(f.ctx, "top", "", 0)).Answers[0]
+		narrowed := must.Get(operator.Narrow(f.ctx, "top", f.propose(narrow), 0)).Answers[0]
+		revoked := must.Get(operator.Revoke(f.ctx, "top", "", 0)).Answers[0]
 		if actor.Wait(); narrowed.Lapsed || narrowed.Actor.Epoch != 2 || revoked.Lapsed || revoked.Actor.State != store.Exited {
 			t.Errorf("got %+v and %+v", narrowed, revoked)
 		}
@@ -56,28 +57,28 @@ func TestOnlyACurrentGrantStartsAnActor(t *testing.T) {
 	f := newFleet(t, "")
 	r, stranger := f.start(), newFleet(t, "").start().client(token.Operator)
 	operator, node, state := r.client(token.Operator), r.client(token.Node), t.TempDir()
-	must(operator.Create(f.ctx, "top", f.propose(wide)))
-	must(stranger.Create(f.ctx, "top", f.propose(wide)))
-	signed := must(operator.ExportGrant(f.ctx, "top", ""))
+	must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(stranger.Create(f.ctx, "top", f.propose(wide)))
+	signed := must.Get(operator.ExportGrant(f.ctx, "top", ""))
 	start := func(signed []byte) error { return failure(node.Start(f.ctx, state, signed, nil)) }
 
 	fails(t, start(nil), "not a grant")
 	fails(t, start(bytes.Replace(signed, []byte("Work"), []byte("Play"), 1)), "damaged, or signed by another key")
-	fails(t, start(must(stranger.ExportGrant(f.ctx, "top", ""))), store.ErrNotFound)
+	fails(t, start(must.Get(stranger.ExportGrant(f.ctx, "top", ""))), store.ErrNotFound)
 	fails(t, failure(node.Start(f.ctx, filepath.Join(f.workspace, "state"), signed, nil)), "set INTENTD_HOME")
 
-	check(must(node.Start(f.ctx, state, signed, nil)).Suspended(f.ctx, []byte("files")))
-	must(operator.Narrow(f.ctx, "top", f.propose(narrow), 0))
+	must.Do(must.Get(node.Start(f.ctx, state, signed, nil)).Suspended(f.ctx, []byte("files")))
+	must.Get(operator.Narrow(f.ctx, "top", f.propose(narrow), 0))
 	fails(t, start(signed), grant.ErrStale)
 
 	_, _, err := node.Resume(f.ctx, t.TempDir(), signed, "")
 	fails(t, err, "no suspended actor")
 	holder, manifest, err := node.Resume(f.ctx, state, signed, "")
-	if check(err); holder.Grant().Epoch != 2 || string(manifest) != "files" {
+	if must.Do(err); holder.Grant().Epoch != 2 || string(manifest) != "files" {
 		t.Errorf("resumed at epoch %d with %q", holder.Grant().Epoch, manifest)
 	}
-	check(holder.Suspended(f.ctx, nil))
-	must(operator.Revoke(f.ctx, "top", "", 0))
+	must.Do(holder.Suspended(f.ctx, nil))
+	must.Get(operator.Revoke(f.ctx, "top", "", 0))
 	_, _, err = node.Resume(f.ctx, state, signed, "")
 	fails(t, err, container.ErrRevoked)
 }
@@ -87,25 +88,25 @@ func TestCutOffActorIsFrozenAndThawsOnlyUnderTheCurrentEpoch(t *testing.T) {
 		f.lease = container.MinLease
 		r := f.start()
 		operator := r.client(token.Operator)
-		must(operator.Create(f.ctx, "top", f.propose(wide)))
+		must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
 		holder, link := r.run("top")
 		defer holder.Close(0, "")
 
 		link.sever()
-		if answer := must(operator.Narrow(f.ctx, "top", f.propose(narrow), 0)).Answers[0]; !answer.Lapsed {
+		if answer := must.Get(operator.Narrow(f.ctx, "top", f.propose(narrow), 0)).Answers[0]; !answer.Lapsed {
 			t.Errorf("got %+v", answer)
 		}
 		fails(t, holder.Valid(), container.ErrLapsed)
-		if update := must(holder.Next(f.ctx)); !update.Lapsed {
+		if update := must.Get(holder.Next(f.ctx)); !update.Lapsed {
 			t.Fatalf("got %+v", update)
 		}
 
 		link.mend()
-		if update := must(holder.Next(f.ctx)); update.Grant == nil || update.Grant.Epoch != 2 {
+		if update := must.Get(holder.Next(f.ctx)); update.Grant == nil || update.Grant.Epoch != 2 {
 			t.Fatalf("got %+v", update)
 		}
 		fails(t, holder.Valid(), container.ErrLapsed) // The lease is for an epoch that it doesn't obey yet.
-		check(holder.Acknowledge(f.ctx, 2))
+		must.Do(holder.Acknowledge(f.ctx, 2))
 		f.awaitLease(holder)
 	})
 }
@@ -124,10 +125,10 @@ func TestActorThatIgnoresANarrowingRunsOutOfLease(t *testing.T) {
 	f := newFleet(t, "")
 	f.lease = container.MinLease
 	r := f.start()
-	must(r.containers.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(r.containers.Create(f.ctx, "top", f.propose(wide)))
 	holder, _ := r.run("top")
 	defer holder.Close(0, "")
-	must(r.containers.Narrow(f.ctx, "top", f.propose(narrow), 0))
+	must.Get(r.containers.Narrow(f.ctx, "top", f.propose(narrow), 0))
 	fails(t, holder.Valid(), container.ErrLapsed)
 
 	report, err := r.client(token.Operator).Ask(f.ctx, "top", "", container.Stop, time.Millisecond)
@@ -140,20 +141,20 @@ func TestRevocationOutlastsALeaseGivenBeforeARestart(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fleet) {
 		f.lease = 2 * container.MinLease
 		old := f.start()
-		must(old.containers.Create(f.ctx, "top", f.propose(wide)))
+		must.Get(old.containers.Create(f.ctx, "top", f.propose(wide)))
 		holder, link := old.run("top")
 		link.sever()
 		old.stop()
 
 		f.lease = container.MinLease
 		restarted := f.start()
-		must(restarted.client(token.Operator).Revoke(f.ctx, "top", "enough", time.Millisecond))
+		must.Get(restarted.client(token.Operator).Revoke(f.ctx, "top", "enough", time.Millisecond))
 		fails(t, holder.Valid(), container.ErrLapsed)
 
 		link.target.Store(restarted)
 		link.mend()
 		fails(t, f.obey(holder, 1), container.ErrRevoked)
-		check(holder.Close(137, "revoked"))
+		must.Do(holder.Close(137, "revoked"))
 	})
 }
 
@@ -162,25 +163,25 @@ func TestActorAndTransitionsOutliveACrashOfTheDatabase(t *testing.T) {
 	f.lease = container.MinLease
 	first, second := f.start(), f.start()
 	operator := second.client(token.Operator)
-	must(operator.Create(f.ctx, "top", f.propose(wide)))
-	must(operator.Narrow(f.ctx, "top", f.propose(narrow), 0))
+	must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(operator.Narrow(f.ctx, "top", f.propose(narrow), 0))
 	holder, link := first.run("top")
 	defer holder.Close(0, "")
 
 	postgres.Crash()
 	fails(t, failure(operator.Revoke(f.ctx, "top", "", 0)), container.ErrUnreachable)
-	if update := must(holder.Next(f.ctx)); !update.Lapsed {
+	if update := must.Get(holder.Next(f.ctx)); !update.Lapsed {
 		t.Errorf("got %+v", update)
 	}
 	first.stop()
 	link.target.Store(second)
-	check(postgres.Restart())
+	must.Do(postgres.Restart())
 
-	check(f.obey(holder, 2))
+	must.Do(f.obey(holder, 2))
 	f.awaitLease(holder)
 	for errors.Is(failure(operator.Verify(f.ctx, "top")), container.ErrUnreachable) { // The pool may still have dead connections.
 	}
-	if audit := must(operator.Verify(f.ctx, "top")); len(audit.Transitions) != 2 {
+	if audit := must.Get(operator.Verify(f.ctx, "top")); len(audit.Transitions) != 2 {
 		t.Errorf("got %+v", audit)
 	}
 }
@@ -203,15 +204,15 @@ func TestANodeKeepsItsOwnFilesAndTokenFromAGrant(t *testing.T) {
 		{"allow: {write: [.]}\ndeny: {write: [own]}", "XDG_CACHE_HOME", ""},
 	} {
 		t.Run(test.rules, func(t *testing.T) {
-			must(operator.Create(f.ctx, "top", f.propose(test.rules)))
-			defer func() { check(operator.Remove(f.ctx, "top", true)) }()
-			signed := must(operator.ExportGrant(f.ctx, "top", ""))
+			must.Get(operator.Create(f.ctx, "top", f.propose(test.rules)))
+			defer func() { must.Do(operator.Remove(f.ctx, "top", true)) }()
+			signed := must.Get(operator.ExportGrant(f.ctx, "top", ""))
 			if test.variable != "" { // Only now, since the node's folders aren't those of the operator's machine.
 				t.Setenv(test.variable, filepath.Join(f.workspace, "own"))
 			}
 			holder, err := node.Start(f.ctx, t.TempDir(), signed, nil)
 			if err == nil {
-				check(holder.Close(0, ""))
+				must.Do(holder.Close(0, ""))
 			}
 			if test.want != "" {
 				fails(t, err, test.want)

@@ -8,6 +8,7 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestASlowActorDoesNotPutOffAnotherContainersRevocation(t *testing.T) {
@@ -15,14 +16,14 @@ func TestASlowActorDoesNotPutOffAnotherContainersRevocation(t *testing.T) {
 	f := newFleet(t, "")
 	r := f.start()
 	operator := r.client(token.Operator)
-	must(operator.Create(f.ctx, "slow", f.propose(wide)))
-	must(operator.Create(f.ctx, "quick", f.propose(wide)))
+	must.Get(operator.Create(f.ctx, "slow", f.propose(wide)))
+	must.Get(operator.Create(f.ctx, "quick", f.propose(wide)))
 	slow, _ := r.run("slow")
 	quick, _ := r.run("quick")
 	var actors sync.WaitGroup
 	actors.Go(func() { // The slow one answers only once the other has been revoked.
 		fails(t, f.obey(quick, never), container.ErrRevoked)
-		check(quick.Close(137, "revoked"))
+		must.Do(quick.Close(137, "revoked"))
 		_ = slow.Close(137, "revoked") // Its report says if that was too late.
 	})
 	var names []string

@@ -11,6 +11,7 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
+	"github.com/intentd/intentd/internal/must"
 )
 
 func TestALeaseCountsFromItsRequest(t *testing.T) {
@@ -18,7 +19,7 @@ func TestALeaseCountsFromItsRequest(t *testing.T) {
 	f := newFleet(t, "")
 	f.lease = container.MinLease
 	r := f.start()
-	must(r.containers.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(r.containers.Create(f.ctx, "top", f.propose(wide)))
 	var prompt atomic.Bool
 	var requests atomic.Int32
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -28,7 +29,7 @@ func TestALeaseCountsFromItsRequest(t *testing.T) {
 		r.handler.ServeHTTP(w, request)
 	}))
 	defer slow.Close()
-	holder := must(r.clientAt(slow.URL, token.Node).Start(f.ctx, t.TempDir(), must(r.containers.ExportGrant(f.ctx, "top", "")), nil))
+	holder := must.Get(r.clientAt(slow.URL, token.Node).Start(f.ctx, t.TempDir(), must.Get(r.containers.ExportGrant(f.ctx, "top", "")), nil))
 	defer holder.Close(0, "")
 
 	// The third request follows the answers to the registration and to one renewal.
@@ -45,7 +46,7 @@ func TestAShutdownEndsStreamsAndLetsARevocationFinish(t *testing.T) {
 	f := newFleet(t, "")
 	leaving, staying := f.start(), f.start()
 	operator := leaving.client(token.Operator)
-	must(operator.Create(f.ctx, "top", f.propose(wide)))
+	must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
 	holder, _ := staying.run("top")
 
 	var calls sync.WaitGroup
@@ -59,6 +60,6 @@ func TestAShutdownEndsStreamsAndLetsARevocationFinish(t *testing.T) {
 		calls.Go(leaving.stop)
 		return nil
 	}), container.ErrUnreachable)
-	check(holder.Close(137, "revoked"))
+	must.Do(holder.Close(137, "revoked"))
 	calls.Wait()
 }

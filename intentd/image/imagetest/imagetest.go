@@ -16,6 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // Modified is every entry's time.
@@ -43,12 +45,12 @@ func Tar(tb testing.TB, entries ...string) []byte {
 			content = []byte(parts[2])
 		}
 		header.Size = int64(len(content))
-		check(tb, err)
-		check(tb, archive.WriteHeader(header))
+		must.Pass(tb, err)
+		must.Pass(tb, archive.WriteHeader(header))
 		_, err = archive.Write(content)
-		check(tb, err)
+		must.Pass(tb, err)
 	}
-	check(tb, archive.Close())
+	must.Pass(tb, archive.Close())
 	return layer.Bytes()
 }
 
@@ -58,12 +60,12 @@ func New(tb testing.TB, config v1.Config, layers ...[]byte) v1.Image {
 	built, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: "amd64", Config: config, RootFS: v1.RootFS{Type: "layers"},
 	})
-	check(tb, err)
+	must.Pass(tb, err)
 	for _, content := range layers {
 		layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil })
-		check(tb, err)
+		must.Pass(tb, err)
 		built, err = mutate.AppendLayers(built, layer)
-		check(tb, err)
+		must.Pass(tb, err)
 	}
 	return built
 }
@@ -73,13 +75,6 @@ func Layout(tb testing.TB, built v1.Image) string {
 	tb.Helper()
 	folder := filepath.Join(tb.TempDir(), "layout")
 	_, err := layout.Write(folder, mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: built}))
-	check(tb, err)
+	must.Pass(tb, err)
 	return folder
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

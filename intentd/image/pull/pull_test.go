@@ -30,18 +30,8 @@ import (
 
 	"github.com/intentd/intentd/intentd/image"
 	"github.com/intentd/intentd/intentd/image/imagetest"
+	"github.com/intentd/intentd/internal/must"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // scene is an empty cache, for a user who has no credentials.
 type scene struct {
@@ -71,8 +61,8 @@ func (s *scene) want(reference, text string) (id string) {
 		return ""
 	}
 	defer release()
-	found := must(s.Cache.Find(id))
-	if got := must(os.ReadFile(found.Root + "/file")); string(got) != text || len(must(os.ReadDir(found.Root))) != 1 || found.Cmd[0] != text {
+	found := must.Get(s.Cache.Find(id))
+	if got := must.Get(os.ReadFile(found.Root + "/file")); string(got) != text || len(must.Get(os.ReadDir(found.Root))) != 1 || found.Cmd[0] != text {
 		s.Errorf("%s says %q and %q, want %q", reference, got, found.Cmd, text)
 	}
 	return id
@@ -91,7 +81,7 @@ func (s *scene) refuses(reference, cause string) {
 
 // contents lists the cache's images, finished or not.
 func (s *scene) contents() []string {
-	return must(filepath.Glob(string(s.Cache) + "/[0-9a-f]*"))
+	return must.Get(filepath.Glob(string(s.Cache) + "/[0-9a-f]*"))
 }
 
 func (s *scene) sh(script string) {
@@ -121,14 +111,14 @@ func (s *scene) serve() *server {
 
 func (r *server) push(repository string, built remote.Taggable) string {
 	reference := r.host + "/" + repository
-	check(remote.Push(must(name.ParseReference(reference)), built))
+	must.Do(remote.Push(must.Get(name.ParseReference(reference)), built))
 	return reference
 }
 
 func (r *server) on(hook func(http.ResponseWriter, *http.Request) bool) { r.hook.Store(&hook) }
 
 func asksFor(r *http.Request, built v1.Image, layer int) bool {
-	return strings.HasSuffix(r.URL.Path, must(must(built.Layers())[layer].Digest()).String())
+	return strings.HasSuffix(r.URL.Path, must.Get(must.Get(built.Layers())[layer].Digest()).String())
 }
 
 func forPlatform(built v1.Image, architecture string) mutate.IndexAddendum {
@@ -139,20 +129,20 @@ func TestEveryFormOfAnImageHasOneID(t *testing.T) {
 	s := newScene(t)
 	built, registry := s.saying("one"), s.serve()
 	both := mutate.AppendManifests(empty.Index, forPlatform(s.saying("other"), "arm64"), forPlatform(built, "amd64"))
-	must(layout.Write("nested", mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: both})))
-	check(tarball.WriteToFile("docker.tar", must(name.NewTag(registry.host+"/tools:1")), built))
+	must.Get(layout.Write("nested", mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: both})))
+	must.Do(tarball.WriteToFile("docker.tar", must.Get(name.NewTag(registry.host+"/tools:1")), built))
 	s.sh("tar -C nested -cf oci.tar .; gzip -k oci.tar; gzip < docker.tar > DOCKER.TGZ")
 	var compressed bytes.Buffer
-	encoder := must(zstd.NewWriter(&compressed))
-	must(encoder.Write(must(os.ReadFile("oci.tar"))))
-	check(errors.Join(encoder.Close(), os.WriteFile("oci.tar.zst", compressed.Bytes(), 0o600)))
+	encoder := must.Get(zstd.NewWriter(&compressed))
+	must.Get(encoder.Write(must.Get(os.ReadFile("oci.tar"))))
+	must.Do(errors.Join(encoder.Close(), os.WriteFile("oci.tar.zst", compressed.Bytes(), 0o600)))
 
 	for _, reference := range []string{
-		registry.push("tools:1", built), registry.push("tools:both", both), registry.host + "/tools@" + must(built.Digest()).String(),
+		registry.push("tools:1", built), registry.push("tools:both", both), registry.host + "/tools@" + must.Get(built.Digest()).String(),
 		imagetest.Layout(t, built), "./nested", "docker.tar", "docker.tar:1", "DOCKER.TGZ", "oci.tar", "oci.tar.gz", "oci.tar.zst",
 	} {
 		s.Cache = image.Cache(t.TempDir())
-		if id := s.want(reference, "one"); id != must(built.ConfigName()).String() || s.want(id, "one") != id || len(s.contents()) != 1 {
+		if id := s.want(reference, "one"); id != must.Get(built.ConfigName()).String() || s.want(id, "one") != id || len(s.contents()) != 1 {
 			t.Errorf("%s has the id %s, and left %q", reference, id, s.contents())
 		}
 	}
@@ -192,7 +182,7 @@ func TestConcurrentPullsDownloadOnce(t *testing.T) {
 	registry.on(func(_ http.ResponseWriter, r *http.Request) bool {
 		if asksFor(r, built, 1) {
 			downloads.Add(1)
-			if removed := must(s.Cache.Prune(func() (map[string]bool, error) { return map[string]bool{}, nil })); len(removed) > 0 {
+			if removed := must.Get(s.Cache.Prune(func() (map[string]bool, error) { return map[string]bool{}, nil })); len(removed) > 0 {
 				t.Errorf("pruned %q in mid-pull", removed)
 			}
 		}
@@ -210,7 +200,7 @@ func TestConcurrentPullsDownloadOnce(t *testing.T) {
 func TestAnInterruptedPullLeavesNoImage(t *testing.T) {
 	s := newScene(t)
 	built, registry := s.saying("one"), s.serve()
-	reference, id := registry.push("tools", built), must(built.ConfigName())
+	reference, id := registry.push("tools", built), must.Get(built.ConfigName())
 	ctx, interrupt := context.WithCancel(t.Context())
 	registry.on(func(_ http.ResponseWriter, r *http.Request) bool {
 		if asksFor(r, built, 1) {
@@ -231,9 +221,9 @@ func TestPruneSparesWhatIsHeldOrNeeded(t *testing.T) {
 	s := newScene(t)
 	get := func(text string) string { return s.want(imagetest.Layout(t, s.saying(text)), text) }
 	held, needed, unused := get("held"), get("needed"), get("unused")
-	defer must(s.Cache.Hold(held))()
+	defer must.Get(s.Cache.Hold(held))()
 	s.sh(fmt.Sprintf("mkdir -p %s/%s.partial/root", s.Cache, strings.Repeat("a", 64)))
-	removed := must(s.Cache.Prune(func() (map[string]bool, error) { return map[string]bool{needed: true}, nil }))
+	removed := must.Get(s.Cache.Prune(func() (map[string]bool, error) { return map[string]bool{needed: true}, nil }))
 	if !slices.Equal(removed, []string{unused}) || len(s.contents()) != 2 {
 		t.Errorf("removed %q, and left %q", removed, s.contents())
 	}
@@ -255,15 +245,15 @@ func TestARegistryGetsTheUsersLogin(t *testing.T) {
 	})
 	s.refuses(reference, "log in")
 	login := fmt.Appendf(nil, `{"auths": {%q: {"username": "user", "password": "word"}}}`, registry.host)
-	check(os.WriteFile(os.Getenv("DOCKER_CONFIG")+"/config.json", login, 0o600))
+	must.Do(os.WriteFile(os.Getenv("DOCKER_CONFIG")+"/config.json", login, 0o600))
 	s.want(reference, "private")
 }
 
 func TestALayoutWithSeveralImagesNeedsATag(t *testing.T) {
 	s := newScene(t)
-	folder := must(layout.Write("all", empty.Index))
+	folder := must.Get(layout.Write("all", empty.Index))
 	for _, text := range []string{"one", "two"} {
-		check(folder.AppendImage(s.saying(text), layout.WithAnnotations(map[string]string{nameAnnotations[1]: "tools:" + text})))
+		must.Do(folder.AppendImage(s.saying(text), layout.WithAnnotations(map[string]string{nameAnnotations[1]: "tools:" + text})))
 	}
 	s.refuses("./all", `choose one as PATH:TAG, from ["tools:one" "tools:two"]`)
 	s.refuses("./all:three", `no image tagged "three"`)
@@ -275,15 +265,15 @@ func TestWhatIsNotASoundImageIsRefused(t *testing.T) {
 	s := newScene(t)
 	built := s.saying("one")
 	blob := func(folder string, of v1.Image) string {
-		return folder + "/blobs/sha256/" + must(must(of.Layers())[1].Digest()).Hex
+		return folder + "/blobs/sha256/" + must.Get(must.Get(of.Layers())[1].Digest()).Hex
 	}
 	swapped, other := imagetest.Layout(t, built), s.saying("two")
-	check(os.Rename(blob(imagetest.Layout(t, other), other), blob(swapped, built)))
+	must.Do(os.Rename(blob(imagetest.Layout(t, other), other), blob(swapped, built)))
 	s.refuses(swapped, "layer 2: it is damaged")
 
-	foreign := must(built.ConfigFile()).DeepCopy()
+	foreign := must.Get(built.ConfigFile()).DeepCopy()
 	foreign.Architecture = "arm64"
-	s.refuses(imagetest.Layout(t, must(mutate.ConfigFile(built, foreign))), "it is for linux/arm64")
+	s.refuses(imagetest.Layout(t, must.Get(mutate.ConfigFile(built, foreign))), "it is for linux/arm64")
 	s.refuses(imagetest.Layout(t, imagetest.New(t, v1.Config{}, imagetest.Tar(t, "../out"))), "leads out of the image")
 	s.refuses(imagetest.Layout(t, imagetest.New(t, v1.Config{Cmd: []string{strings.Repeat("x", maxDocument)}})), "over the limit")
 	s.sh("echo text > text.tar; tar -cf files.tar text.tar")
@@ -306,7 +296,7 @@ func TestTheNumberOfLayersIsLimited(t *testing.T) {
 func TestTheFilesOfAnArchiveAreLimited(t *testing.T) {
 	s := newScene(t)
 	for count, cause := range map[int]string{maxArchiveFiles: "not of an image", maxArchiveFiles + 1: "the limits"} {
-		check(os.WriteFile("many.tar", imagetest.Tar(t, slices.Repeat([]string{"file"}, count)...), 0o600))
+		must.Do(os.WriteFile("many.tar", imagetest.Tar(t, slices.Repeat([]string{"file"}, count)...), 0o600))
 		s.refuses("many.tar", cause)
 	}
 }
@@ -314,8 +304,8 @@ func TestTheFilesOfAnArchiveAreLimited(t *testing.T) {
 func TestTheIndexesOfALayoutAreLimited(t *testing.T) {
 	s := newScene(t)
 	inner := mutate.IndexAddendum{Add: mutate.AppendManifests(empty.Index, forPlatform(s.saying("one"), "amd64"))}
-	must(layout.Write("most", mutate.AppendManifests(empty.Index, slices.Repeat([]mutate.IndexAddendum{inner}, maxIndexes-1)...)))
-	must(layout.Write("more", mutate.AppendManifests(empty.Index, slices.Repeat([]mutate.IndexAddendum{inner}, maxIndexes)...)))
+	must.Get(layout.Write("most", mutate.AppendManifests(empty.Index, slices.Repeat([]mutate.IndexAddendum{inner}, maxIndexes-1)...)))
+	must.Get(layout.Write("more", mutate.AppendManifests(empty.Index, slices.Repeat([]mutate.IndexAddendum{inner}, maxIndexes)...)))
 	s.want("./most", "one")
 	s.refuses("./more", "the limit")
 }

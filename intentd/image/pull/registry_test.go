@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // unplugged notes what it is asked for, and dials nothing.
@@ -23,7 +25,7 @@ func TestOnlyLoopbackIsAskedWithoutTLS(t *testing.T) {
 	for host, wantPlain := range map[string]bool{"10.0.0.1:5000": false, "192.168.0.1": false, "127.0.0.1:5000": true, "localhost:5000": true} {
 		network := &unplugged{}
 		remote.DefaultTransport = network
-		_, _, err := must(registrySource(host + "/tools")).open(t.Context())
+		_, _, err := must.Get(registrySource(host + "/tools")).open(t.Context())
 		_, plain := network.schemes.Load("http")
 		_, secure := network.schemes.Load("https")
 		if err == nil || !secure || plain != wantPlain || strings.Contains(err.Error(), "without TLS") == wantPlain {

@@ -15,16 +15,10 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/internal/must"
 )
 
 var shape = Shape{CPUs: 2, MemoryMiB: machine.MinMemoryMiB, Platform: [32]byte{1}}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // pages is a sparse memory, by offset.
 type pages map[int64][]byte
@@ -38,13 +32,13 @@ func (p pages) WriteAt(content []byte, offset int64) (int, error) {
 }
 
 func save(ctx context.Context, tb testing.TB, path string, content pages) (machine.Snapshot, error) {
-	memory := must(os.Create(filepath.Join(tb.TempDir(), "memory")))
+	memory := must.Get(os.Create(filepath.Join(tb.TempDir(), "memory")))
 	defer memory.Close()
 	if err := memory.Truncate(shape.MemoryBytes()); err != nil {
 		tb.Fatal(err)
 	}
 	for offset, page := range content {
-		must(memory.WriteAt(page, offset))
+		must.Get(memory.WriteAt(page, offset))
 	}
 	return Write(ctx, path, shape, []byte("devices"), memory)
 }
@@ -60,8 +54,8 @@ func load(file []byte, digest string) (pages, []byte, error) {
 }
 
 func small(tb testing.TB) (file []byte, digest string) {
-	saved := must(save(tb.Context(), tb, filepath.Join(tb.TempDir(), "saved"), pages{pageSize: []byte("memory")}))
-	return must(os.ReadFile(saved.Path)), saved.Digest
+	saved := must.Get(save(tb.Context(), tb, filepath.Join(tb.TempDir(), "saved"), pages{pageSize: []byte("memory")}))
+	return must.Get(os.ReadFile(saved.Path)), saved.Digest
 }
 
 func TestOnlyPagesThatAreNotZeroAreSavedAndTheyComeBack(t *testing.T) {
@@ -79,12 +73,12 @@ func TestOnlyPagesThatAreNotZeroAreSavedAndTheyComeBack(t *testing.T) {
 			page[random.IntN(pageSize)], want[offset] = 1, page
 		}
 	}
-	saved := must(save(t.Context(), t, filepath.Join(t.TempDir(), "saved"), written))
-	got, state, err := load(must(os.ReadFile(saved.Path)), saved.Digest)
+	saved := must.Get(save(t.Context(), t, filepath.Join(t.TempDir(), "saved"), written))
+	got, state, err := load(must.Get(os.ReadFile(saved.Path)), saved.Digest)
 	if err != nil || string(state) != "devices" || !maps.EqualFunc(got, want, bytes.Equal) {
 		t.Errorf("got %d pages of %d, the state %q, and %v", len(got), len(want), state, err)
 	}
-	if mode := must(os.Stat(saved.Path)).Mode(); mode != 0o600 {
+	if mode := must.Get(os.Stat(saved.Path)).Mode(); mode != 0o600 {
 		t.Errorf("the file's mode is %v", mode)
 	}
 }
@@ -104,7 +98,7 @@ func TestEveryChangedByteEveryOtherLengthAndAnotherFileIsRefused(t *testing.T) {
 	if _, _, err := load(append(file, 0), ""); !errors.Is(err, machine.ErrBadSnapshot) {
 		t.Errorf("one byte longer: %v", err)
 	}
-	other := must(save(t.Context(), t, filepath.Join(t.TempDir(), "other"), nil))
+	other := must.Get(save(t.Context(), t, filepath.Join(t.TempDir(), "other"), nil))
 	if _, _, err := load(file, other.Digest); !errors.Is(err, machine.ErrBadSnapshot) {
 		t.Errorf("a whole snapshot, but another: %v", err)
 	}
@@ -122,10 +116,10 @@ func TestRunsMustLieInsideTheMemory(t *testing.T) {
 		{0, maxRunLength + 1}:               false,
 		{math.MaxUint64, 2}:                 false,
 	} {
-		crafted := must(binary.Append(slices.Clone(file[:binary.Size(header{})+len("devices")]), order, r))
+		crafted := must.Get(binary.Append(slices.Clone(file[:binary.Size(header{})+len("devices")]), order, r))
 		crafted = append(crafted, make([]byte, int(r.Length)+binary.Size(r))...)
 		checksum := newChecksum()
-		must(checksum.Write(crafted))
+		must.Get(checksum.Write(crafted))
 		if _, _, err := load(order.AppendUint32(crafted, checksum.Sum32()), ""); (err == nil) != valid {
 			t.Errorf("%+v: %v", r, err)
 		}
@@ -147,7 +141,7 @@ func TestAFailedWriteKeepsTheOldFileAndOnlyAbandonedOnesAreRemoved(t *testing.T)
 		t.Errorf("got %v", err)
 	}
 	want := []string{dir + "/.saved.notes", dir + "/.saved2", path}
-	if left := must(filepath.Glob(dir + "/*")); !slices.Equal(left, want) || string(must(os.ReadFile(path))) != "old" {
+	if left := must.Get(filepath.Glob(dir + "/*")); !slices.Equal(left, want) || string(must.Get(os.ReadFile(path))) != "old" {
 		t.Errorf("the folder holds %v", left)
 	}
 }
@@ -162,7 +156,7 @@ func FuzzLoad(f *testing.F) {
 			t.Fatal(err)
 		}
 		for offset, page := range memory {
-			if size := must(NewReader(bytes.NewReader(file), "")).Shape.MemoryBytes(); offset < 0 || offset+int64(len(page)) > size {
+			if size := must.Get(NewReader(bytes.NewReader(file), "")).Shape.MemoryBytes(); offset < 0 || offset+int64(len(page)) > size {
 				t.Fatalf("wrote at %d of %d", offset, size)
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 // The vhost-user requests.
@@ -53,16 +55,9 @@ type Queue struct {
 	tb         testing.TB
 }
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func own(tb testing.TB, fd int, err error) *os.File {
 	tb.Helper()
-	check(tb, err)
+	must.Pass(tb, err)
 	file := os.NewFile(uintptr(fd), "fakeguest")
 	tb.Cleanup(func() { _ = file.Close() })
 	return file
@@ -72,9 +67,9 @@ func own(tb testing.TB, fd int, err error) *os.File {
 func NewMemory(tb testing.TB, seals int) *os.File {
 	fd, err := unix.MemfdCreate("fakeguest", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	file := own(tb, fd, err)
-	check(tb, file.Truncate(MemorySize))
+	must.Pass(tb, file.Truncate(MemorySize))
 	_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, seals)
-	check(tb, err)
+	must.Pass(tb, err)
 	return file
 }
 
@@ -91,13 +86,13 @@ func Connect(tb testing.TB, serve func(*net.UnixConn) error) (f *Frontend, wait 
 	for i, fd := range fds {
 		file := own(tb, fd, err)
 		conn, err := net.FileConn(file)
-		check(tb, errors.Join(err, file.Close()))
+		must.Pass(tb, errors.Join(err, file.Close()))
 		ends[i] = conn.(*net.UnixConn)
 	}
 	f = &Frontend{Conn: ends[0], MemoryFile: NewMemory(tb, unix.F_SEAL_SHRINK), tb: tb}
-	check(tb, f.Conn.SetDeadline(time.Now().Add(Patience)))
+	must.Pass(tb, f.Conn.SetDeadline(time.Now().Add(Patience)))
 	f.Memory, err = unix.Mmap(int(f.MemoryFile.Fd()), 0, MemorySize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	check(tb, err)
+	must.Pass(tb, err)
 
 	result := make(chan error, 1)
 	go func() { result <- serve(ends[1]) }()
@@ -111,7 +106,7 @@ func Connect(tb testing.TB, serve func(*net.UnixConn) error) (f *Frontend, wait 
 	})
 	tb.Cleanup(func() {
 		_, _ = f.Conn.Close(), wait()
-		check(tb, unix.Munmap(f.Memory))
+		must.Pass(tb, unix.Munmap(f.Memory))
 	})
 	return f, wait
 }
@@ -119,9 +114,9 @@ func Connect(tb testing.TB, serve func(*net.UnixConn) error) (f *Frontend, wait 
 // Send sends a request, whose payload is bytes or fixed-size numbers. A backend that has hung up is not its concern.
 func (f *Frontend) Send(request uint32, payload any, files ...*os.File) {
 	message, err := binary.Append(nil, binary.NativeEndian, []uint32{request, 1, uint32(binary.Size(payload))})
-	check(f.tb, err)
+	must.Pass(f.tb, err)
 	message, err = binary.Append(message, binary.NativeEndian, payload)
-	check(f.tb, err)
+	must.Pass(f.tb, err)
 	var rights []byte
 	for _, file := range files {
 		rights = append(rights, unix.UnixRights(int(file.Fd()))...)
@@ -134,10 +129,10 @@ func (f *Frontend) Call(request uint32, payload any) []byte {
 	f.tb.Helper()
 	f.Send(request, payload)
 	var header [3]uint32
-	check(f.tb, binary.Read(f.Conn, binary.NativeEndian, &header))
+	must.Pass(f.tb, binary.Read(f.Conn, binary.NativeEndian, &header))
 	reply := make([]byte, header[2])
 	_, err := io.ReadFull(f.Conn, reply)
-	check(f.tb, err)
+	must.Pass(f.tb, err)
 	return reply
 }
 
@@ -163,7 +158,7 @@ func (f *Frontend) Start(index uint32, size uint16) *Queue {
 // Offer offers a chain, and kicks only if the device asked for it, as Linux does.
 func (q *Queue) Offer(head uint16) {
 	if q.Ring.Offer(head); q.WantsKick() {
-		check(q.tb, binary.Write(q.kick, binary.NativeEndian, uint64(1)))
+		must.Pass(q.tb, binary.Write(q.kick, binary.NativeEndian, uint64(1)))
 	}
 }
 
@@ -175,7 +170,7 @@ func (q *Queue) Await() (head uint16, written uint32) {
 		if head, written, ok := q.Collect(); ok {
 			return head, written
 		}
-		check(q.tb, q.call.SetReadDeadline(time.Now().Add(Patience)))
-		check(q.tb, binary.Read(q.call, binary.NativeEndian, new(uint64)))
+		must.Pass(q.tb, q.call.SetReadDeadline(time.Now().Add(Patience)))
+		must.Pass(q.tb, binary.Read(q.call, binary.NativeEndian, new(uint64)))
 	}
 }

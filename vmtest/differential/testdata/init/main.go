@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/initramfs/relay"
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/kernel/kap"
 	"github.com/intentd/intentd/vmtest/differential/script"
 )
@@ -34,52 +35,41 @@ func main() {
 	}
 }
 
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func serve() {
-	check(unix.Mount("proc", "/proc", "proc", 0, ""))
-	check(unix.Mount("sysfs", "/sys", "sysfs", 0, ""))
-	check(os.Mkdir(memoryRoot, 0o755))
-	check(unix.Mount("tmpfs", memoryRoot, "tmpfs", 0, "mode=0777"))
-	check(os.Mkdir(memoryRoot+script.Alias, 0o755))
-	check(os.WriteFile(memoryRoot+script.Worker, must(os.ReadFile("/init")), 0o755))
-	check(os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0))
-	lsm := must(kap.Load(kap.Options{}))
+	must.Do(unix.Mount("proc", "/proc", "proc", 0, ""))
+	must.Do(unix.Mount("sysfs", "/sys", "sysfs", 0, ""))
+	must.Do(os.Mkdir(memoryRoot, 0o755))
+	must.Do(unix.Mount("tmpfs", memoryRoot, "tmpfs", 0, "mode=0777"))
+	must.Do(os.Mkdir(memoryRoot+script.Alias, 0o755))
+	must.Do(os.WriteFile(memoryRoot+script.Worker, must.Get(os.ReadFile("/init")), 0o755))
+	must.Do(os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0))
+	lsm := must.Get(kap.Load(kap.Options{}))
 
-	host := must(must(vsock.ListenContextID(unix.VMADDR_CID_ANY, script.Port, nil)).Accept())
+	host := must.Get(must.Get(vsock.ListenContextID(unix.VMADDR_CID_ANY, script.Port, nil)).Accept())
 	orders, answers := gob.NewDecoder(host), gob.NewEncoder(host)
 	var setup script.Setup
-	check(orders.Decode(&setup))
+	must.Do(orders.Decode(&setup))
 	own := script.Runner{Root: memoryRoot}
 	if setup.Shared {
 		own.Root = sharedRoot
-		check(unix.Mknod("/dev/fuse", unix.S_IFCHR|0o600, int(unix.Mkdev(10, 229))))
-		link := must(relay.Start(sharedRoot))
-		check(link.Connect())
+		must.Do(unix.Mknod("/dev/fuse", unix.S_IFCHR|0o600, int(unix.Mkdev(10, 229))))
+		link := must.Get(relay.Start(sharedRoot))
+		must.Do(link.Connect())
 		defer runtime.KeepAlive(link)
 	}
 	member, outsider := startWorker(own.Root, setup), startWorker(own.Root, setup)
 	// The member joins once it has its user's ids, which it couldn't take inside.
 	lsm.IGroup().Confine(&syscall.SysProcAttr{})
-	check(os.WriteFile(lsm.IGroup().Folder()+"/cgroup.procs", fmt.Append(nil, member.pid), 0))
+	must.Do(os.WriteFile(lsm.IGroup().Folder()+"/cgroup.procs", fmt.Append(nil, member.pid), 0))
 
 	for {
 		var batch script.Batch
-		check(orders.Decode(&batch))
+		must.Do(orders.Decode(&batch))
 		configure(lsm, batch)
 		results := script.Results{Init: own.Run(batch.Init)}
 		awaitMember, awaitOutsider := member.begin(batch.Member), outsider.begin(batch.Outsider)
 		results.Member, results.Outsider = awaitMember(), awaitOutsider()
-		check(answers.Encode(results))
+		must.Do(answers.Encode(results))
 	}
 }
 
@@ -88,17 +78,17 @@ func configure(lsm *kap.LSM, batch script.Batch) {
 		switch {
 		case !batch.Rehook || hook.AfterNarrowing():
 		case hook.Name == batch.Detached:
-			check(hook.Detach())
+			must.Do(hook.Detach())
 		default:
-			check(hook.Attach())
+			must.Do(hook.Attach())
 		}
 	}
 	for addr, name := range batch.Names {
-		check(lsm.SetName(addr, name))
+		must.Do(lsm.SetName(addr, name))
 	}
 	if batch.Tables != nil {
 		igroup := lsm.IGroup()
-		if killed := must(igroup.Install(kap.Epoch{Number: igroup.Epoch().Number + 1, Tables: batch.Tables})); killed != nil {
+		if killed := must.Get(igroup.Install(kap.Epoch{Number: igroup.Epoch().Number + 1, Tables: batch.Tables})); killed != nil {
 			log.Panicf("the new epoch killed %+v", killed)
 		}
 	}
@@ -114,8 +104,8 @@ func startWorker(root string, setup script.Setup) worker {
 	command := exec.Command(memoryRoot+script.Worker, root)
 	command.Stderr = os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: setup.UID, Gid: setup.GID}}
-	started := worker{steps: gob.NewEncoder(must(command.StdinPipe())), results: gob.NewDecoder(must(command.StdoutPipe()))}
-	check(command.Start())
+	started := worker{steps: gob.NewEncoder(must.Get(command.StdinPipe())), results: gob.NewDecoder(must.Get(command.StdoutPipe()))}
+	must.Do(command.Start())
 	started.pid = command.Process.Pid
 	started.begin([]script.Step{{Op: script.Nameless}})() // By its first answer, it has finished starting.
 	return started
@@ -125,9 +115,9 @@ func (w worker) begin(steps []script.Step) (await func() []unix.Errno) {
 	if steps == nil {
 		return func() []unix.Errno { return nil }
 	}
-	check(w.steps.Encode(steps))
+	must.Do(w.steps.Encode(steps))
 	return func() (results []unix.Errno) {
-		check(w.results.Decode(&results))
+		must.Do(w.results.Decode(&results))
 		return results
 	}
 }
@@ -137,7 +127,7 @@ func work(root string) {
 	orders, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	for {
 		var steps []script.Step
-		check(orders.Decode(&steps))
-		check(answers.Encode(runner.Run(steps)))
+		must.Do(orders.Decode(&steps))
+		must.Do(answers.Encode(runner.Run(steps)))
 	}
 }
