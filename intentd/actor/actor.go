@@ -11,7 +11,6 @@ import (
 	"github.com/intentd/intentd/intentd/actor/console"
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/gate"
-	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/share"
 	"github.com/intentd/intentd/refine"
@@ -65,7 +64,6 @@ type actor struct {
 	lapses   chan struct{} // signalled when lapsed is set
 	lapsed   atomic.Bool   // the lease is running out; any goroutine may read it
 
-	image   guest.Image
 	machine machine.Machine
 	wall    *share.Server
 	network *network

@@ -35,7 +35,6 @@ type Command struct {
 
 // setup is what stays the same for all of an actor's life, across suspensions.
 type setup struct {
-	Guest    string // its image's id
 	Size     Size
 	User     share.User
 	Terminal bool
@@ -60,7 +59,6 @@ func (a *actor) launch(ctx context.Context, warm *Warm, command Command) error {
 	if err != nil {
 		return err
 	}
-	a.image = warm.image
 	if err := a.root.open(granted.Image); err != nil {
 		return err
 	}
@@ -68,7 +66,7 @@ func (a *actor) launch(ctx context.Context, warm *Warm, command Command) error {
 		return err
 	}
 	a.setup = setup{
-		Guest: warm.image.ID, Size: warm.size, User: caller(granted.Env.Value("HOME")),
+		Size: warm.size, User: caller(granted.Env.Value("HOME")),
 		Terminal: a.Console.Size() != nil, Publish: command.Publish,
 	}
 	var first epoch

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/machine"
 )
 
-// restore gives the actor a new machine, whose end is the actor's.
+// restore gives the actor a new machine, whose end is the actor's. The guest is in the snapshot.
 func (a *actor) restore(ctx context.Context, snapshot machine.Snapshot) error {
-	m, err := newMachine(a.image, a.setup.Size, a.authority.Pin().Bytes())
+	m, err := newMachine(guest.Image{}, a.setup.Size, a.authority.Pin().Bytes())
 	if err != nil {
 		return err
 	}

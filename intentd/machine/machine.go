@@ -47,10 +47,10 @@ type Conn interface {
 
 // Config describes a machine.
 type Config struct {
-	Guest      guest.Image
-	KernelArgs []string // after the default ones, which they override
-	CPUs       int      // 0 means DefaultCPUs
-	MemoryMiB  int      // 0 means DefaultMemoryMiB
+	Guest      guest.Image // for Boot
+	KernelArgs []string    // after the default ones, which they override
+	CPUs       int         // 0 means DefaultCPUs
+	MemoryMiB  int         // 0 means DefaultMemoryMiB
 
 	// Files reach the guest by fw_cfg, under names such as "opt/intentd/pin". A restored guest reads the new contents,
 	// but remembers the names and lengths that it booted with, so those must stay the same.

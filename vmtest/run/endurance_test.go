@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -82,17 +83,23 @@ with open("blocks", "wb", buffering=0) as blocks:
 
 func block(number string) []byte { return bytes.Repeat(fmt.Appendf(nil, "%16s", number), 4096) }
 
-func TestEnduresSuspensionsUnderLoad(t *testing.T) {
+// newBlockReader returns a user who may fetch blocks, and from which address.
+func newBlockReader(t *testing.T) (*harness.User, string) {
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		reply.Write(block(request.URL.Path[1:]))
 	}))
-	defer server.Close()
+	t.Cleanup(server.Close)
 	address := strings.Replace(server.Listener.Addr().String(), "127.0.0.1", "host.internal", 1)
-	u := newUser(t, anything+"  connect: "+address+"\n")
+	u := newUser(t, anything+"  connect: "+address+"\n  procfs: /proc/sys/fs/file-nr\n")
+	u.Intentd("trust").Expect(0)
+	return u, address
+}
+
+func TestEnduresSuspensionsUnderLoad(t *testing.T) {
+	u, address := newBlockReader(t)
 	defer leavesNothing(t, u)()
 	u.Write("copier.py", copier)
 	u.Write("blocks", "")
-	u.Intentd("trust").Expect(0)
 	size := func() int64 {
 		info, _ := os.Stat(u.Path("blocks"))
 		return info.Size()
@@ -116,5 +123,49 @@ func TestEnduresSuspensionsUnderLoad(t *testing.T) {
 		if blocks, whole = strings.CutPrefix(blocks, string(block(fmt.Sprint(number)))); !whole {
 			t.Fatalf("block %d is damaged", number)
 		}
+	}
+}
+
+// An actor's end closes all that it holds, so only a long life can show a leak.
+func TestEnduresWithoutGatheringDescriptors(t *testing.T) {
+	u, address := newBlockReader(t)
+	sh := u.Start("run", "--name", "job", "--", "bash")
+	work := func() {
+		want(t, sh.Shell(`for i in 1 2 3; do
+			exec 3<>/dev/tcp/`+strings.Replace(address, ":", "/", 1)+`; printf 'GET /1 HTTP/1.0\r\nHost: host.internal\r\n\r\n' >&3
+			mkdir d; cat <&3 > d/f; exec 3<d/f; mv d e; rm -r e; tail -c2 <&3; exec 3<&-
+		done`), " 1 1 1")
+	}
+	// The guest's count includes kap-bind's and the relay's. Its kernel counts them in batches.
+	const batch = 32
+	descriptors := func() (host, guest int) {
+		for pid := range u.Processes() {
+			open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+			host += len(open)
+		}
+		must.Get(fmt.Sscan(sh.Shell("read open _ < /proc/sys/fs/file-nr; echo $open"), &guest))
+		return host, guest
+	}
+	narrow := func() { u.Must("narrow", "job", "-f", "intent.yaml") }
+	suspend := func() {
+		u.Must("suspend", "job")
+		sh.Wait().Expect(75)
+		sh = u.Start("resume", "job")
+	}
+
+	for _, transition := range []func(){narrow, suspend} {
+		work()
+		transition()
+		work()
+		hostAtFirst, guestAtFirst := descriptors()
+		for range *rounds {
+			transition()
+			work()
+		}
+		harness.Eventually(t, fmt.Sprintf("%d descriptors on the host and %d in the guest", hostAtFirst, guestAtFirst), func() bool {
+			host, guest := descriptors()
+			t.Log(host, guest)
+			return host <= hostAtFirst && guest <= guestAtFirst+batch
+		})
 	}
 }

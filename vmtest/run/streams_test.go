@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/intentd/intentd/internal/must"
+	"github.com/intentd/intentd/vmtest/harness"
 	"github.com/intentd/intentd/vsockd/wire"
 )
 
@@ -122,5 +124,31 @@ func TestRefusedNamesStayText(t *testing.T) {
 	result := u.Intentd("run", "--", "sh", "-c", `exec 2>/dev/null; true > "$0"`, "a\x1b[2J\n\xff").Expect(2, `/a\\x1b\[2J\\n\\xff: exceeds`)
 	if strings.Contains(result.Stderr, "\x1b") || strings.Contains(result.Stderr, "\xff") {
 		t.Errorf("raw bytes in %q", result.Stderr)
+	}
+}
+
+func TestInputThatWasReadAheadOutlastsASuspension(t *testing.T) {
+	u := newUser(t, anything)
+	var numbers strings.Builder
+	for i := range 500_000 {
+		fmt.Fprintln(&numbers, i)
+	}
+	u.Write("input", numbers.String())
+	input := must.Get(os.Open(u.Path("input")))
+	defer input.Close()
+	start := func(args ...string) *harness.Process {
+		cmd := u.Command(args...)
+		cmd.Stdin = input
+		return u.StartCommand(cmd)
+	}
+
+	run := start("run", "--name", "job", "--", "sh", "-c", "echo waiting; until [ -e go ]; do sleep 0.1; done; cat > copy")
+	run.Stdout.Await("waiting\n")
+	u.Must("suspend", "job")
+	run.Wait().Expect(75)
+	u.Write("go", "")
+	start("resume", "job").Wait().Expect(0).Quiet()
+	if copied := u.Read("copy"); copied != numbers.String() {
+		t.Errorf("the command read %d bytes of %d", len(copied), numbers.Len())
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
@@ -156,12 +155,6 @@ func TestOnlyTheLatestSnapshotResumes(t *testing.T) {
 	move(u.Path("old"), snapshot)
 	u.Intentd("resume", "job").Expect(125, "snapshot can't be restored")
 	move(u.Path("latest"), snapshot)
-	for _, name := range []string{"id", "vmlinux", "initramfs.cpio"} {
-		u.Write("upgraded/"+name, "another")
-	}
-	upgraded := u.Command("resume", "job")
-	upgraded.Env = append(upgraded.Env, guest.DirVariable+"="+u.Path("upgraded"))
-	u.StartCommand(upgraded).Wait().Expect(125, "another version of intentd")
 	u.Must("resume", "job", "-d")
 	u.Must("suspend", "job")
 

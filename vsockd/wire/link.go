@@ -24,6 +24,7 @@ type flow struct {
 	credit   int
 	unwanted bool
 	source   io.Closer
+	unsent   []byte // read from source
 
 	granted int    // what the peer may still send
 	held    int    // what it sent that isn't yet written out

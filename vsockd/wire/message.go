@@ -14,7 +14,8 @@ package wire
 import "github.com/intentd/intentd/refine"
 
 const (
-	// Version changes with the messages. A guest refuses a host of another version.
+	// Version changes with the messages, the tables' layout, and whatever else host and guest must agree on.
+	// A guest refuses a host of another version.
 	Version = 1
 	// Port is where the guest listens for its host.
 	Port = 1024

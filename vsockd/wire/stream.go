@@ -1,6 +1,9 @@
 package wire
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // Pour sends all of source as a stream, and then the stream's end. It closes source, early if the peer loses its reader.
 // A source that fails has ended.
@@ -12,7 +15,8 @@ func (l *Link) Pour(stream Stream, source io.ReadCloser) error {
 	buffer := make([]byte, MaxChunk)
 	for unwanted := false; !unwanted; {
 		size, readErr := source.Read(buffer)
-		for rest := buffer[:size]; len(rest) > 0 && !unwanted; {
+		l.update(func() { f.unsent = buffer[:size] })
+		for more := size > 0; more && !unwanted; {
 			err := l.sendWhen(func() Message {
 				if unwanted = f.unwanted; unwanted {
 					return &Data{Stream: stream}
@@ -20,8 +24,9 @@ func (l *Link) Pour(stream Stream, source io.ReadCloser) error {
 				if f.credit == 0 {
 					return nil
 				}
-				chunk := rest[:min(len(rest), f.credit)]
-				rest, f.credit = rest[len(chunk):], f.credit-len(chunk)
+				chunk := f.unsent[:min(len(f.unsent), f.credit)]
+				f.unsent, f.credit = f.unsent[len(chunk):], f.credit-len(chunk)
+				more = len(f.unsent) > 0
 				return &Data{Stream: stream, Bytes: chunk}
 			})
 			if err != nil {
@@ -33,6 +38,13 @@ func (l *Link) Pour(stream Stream, source io.ReadCloser) error {
 		}
 	}
 	return nil
+}
+
+// Unsent returns what Pour has taken from its source, and a detached link has yet to send.
+func (l *Link) Unsent(stream Stream) []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return bytes.Clone(l.streams[stream].unsent)
 }
 
 // Drain writes a stream to sink until it ends or the link closes. If sink fails, Drain tells the peer and returns that error.

@@ -2,6 +2,7 @@ package qemu
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,5 +127,14 @@ func TestATailKeepsOnlyTheEnd(t *testing.T) {
 	}
 	if console.String() != all.String()[1:] {
 		t.Errorf("it kept %d bytes of %d", len(console.String()), all.Len())
+	}
+}
+
+// A snapshot is restored only on the platform whose digest it holds.
+func TestStoredSnapshotsKeepTheirPlatform(t *testing.T) {
+	for kvm, want := range map[bool]string{false: "1379f5920624e986", true: "20660f87c0ae7094"} {
+		if got := fmt.Sprintf("%.8x", (&vm{host: Host{KVM: kvm}}).configuredShape().Platform); got != want {
+			t.Errorf("with KVM %t the platform is %s: actors suspended on %s would no longer resume", kvm, got, want)
+		}
 	}
 }
