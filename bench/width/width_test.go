@@ -35,7 +35,12 @@ func command(u *harness.User, name string, args ...string) job {
 
 // grow times the jobs that setUp returns for each size of an input. The benchmark's name says which input.
 func grow(b *testing.B, usual int, setUp func(b *testing.B, size int) []job) {
-	for _, size := range []int{usual, 10 * usual, 100 * usual} {
+	growThrough(b, []int{usual, 10 * usual, 100 * usual}, setUp)
+}
+
+// growThrough is grow for an input of which a hundred times the usual won't fit a laptop. The last step is tenfold.
+func growThrough(b *testing.B, sizes []int, setUp func(b *testing.B, size int) []job) {
+	for _, size := range sizes {
 		b.Run(fmt.Sprint("size=", size), func(b *testing.B) {
 			for _, job := range setUp(b, size) {
 				b.Run(job.name, job.measure)
