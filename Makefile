@@ -35,7 +35,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 VM_ENV := INTENTD_GUEST="$(GUEST)" VMTEST_KERNEL="$(GUEST)/vmlinux" VMTEST_QEMU=qemu-system-x86_64 VMTEST_ARCH=amd64
 
 .PHONY: help demo build guest test unit vmtest lint generated fuzz differential mutants bench bench-syscall install uninstall dist stage clean
-.PHONY: test-fleet controller image linter
+.PHONY: test-fleet test-install controller image linter
 .PHONY: need-go need-guest-tools need-test-tools need-bench-tools
 
 help: ## List these targets
@@ -106,6 +106,10 @@ uninstall: ## Remove that again; state and cache stay
 
 dist: stage ## Leave a .deb, a tarball and their checksums in dist/
 	tools/package/dist.sh $(VERSION) bin/stage dist
+
+test-install: dist ## Install in each way in a fresh Debian root, and run the example there; needs root
+	@tools/need-packages.sh debootstrap
+	GO_RELEASE=$(GO_RELEASE) tools/package/try.sh dist
 
 image: stage controller ## Leave an OCI archive for Kubernetes in dist/; PACKAGES="python3 ..." adds Debian's
 	@tools/need-packages.sh $(IMAGE_TOOLS)
