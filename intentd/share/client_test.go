@@ -40,6 +40,11 @@ type guest struct {
 // tree makes a folder with files, each of which holds its own name. "a/" is a folder, and "a -> b" a link.
 func tree(tb testing.TB, names ...string) string {
 	top := must.Get(filepath.EvalSymlinks(tb.TempDir()))
+	plant(top, names...)
+	return top
+}
+
+func plant(top string, names ...string) {
 	for _, name := range names {
 		name, target, isLink := strings.Cut(name, " -> ")
 		must.Do(os.MkdirAll(path.Dir(top+"/"+name), 0o755))
@@ -49,7 +54,6 @@ func tree(tb testing.TB, names ...string) string {
 			must.Do(os.WriteFile(top+"/"+name, []byte(name), 0o644))
 		}
 	}
-	return top
 }
 
 // policy compiles rules such as "write ws", "deny-read **/.env", "share ws", "private home" and "git ws/.git".

@@ -2,111 +2,257 @@ package share
 
 import (
 	"bytes"
-	"maps"
+	"context"
+	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
 
+	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/intentd/intentd/intentd/share/view"
 	"github.com/intentd/intentd/internal/must"
 )
 
-var hostileNames = []string{
-	"rw", "ro", "file", "new", "sub", ".env", "out", "pinned", "key", "outside", "..", ".", "", "../outside", "out/secret", "/",
-}
+const (
+	secret = "the secret"
+	// spareNames is how many names an input can add before the table is full.
+	spareNames = 6
+)
 
-// script turns bytes into requests, most of them well enough formed to get past the decoder.
-type script struct {
-	*bytes.Reader
-	nodes []uint64
-}
-
-func pick[T any](s *script, from []T) T {
-	index, _ := s.ReadByte()
-	return from[int(index)%len(from)]
-}
-
-func (s *script) request() []byte {
-	opcode := pick(s, append(slices.Sorted(maps.Keys(handlers)), protocol.Lookup, protocol.Rename2, protocol.Forget, protocol.BatchForget))
-	node, other := pick(s, s.nodes), pick(s, s.nodes)
-	names := pick(s, hostileNames) + "\x00" + pick(s, hostileNames) + "\x00"
-	number := pick(s, []uint64{0, 1, 2, 0o755, unix.S_IFIFO, unix.S_IFCHR, 0o6755, 4096, 1 << 63, 1<<64 - 1})
-	if pick(s, []bool{false, false, false, false, false, true}) {
-		raw := make([]byte, pick(s, []int{0, 7, 8, 24, 48, 96}))
-		_, _ = s.Read(raw)
-		if opcode != protocol.Fallocate && opcode != protocol.Fsync && opcode != protocol.Fsyncdir { // They would fill or wait for the disk.
-			return encode(opcode, node, fuse.InHeader{}, string(raw))
-		}
-	}
-	switch opcode {
-	case protocol.Rename:
-		return encode(opcode, node, protocol.RenameIn{Newdir: other}, names)
-	case protocol.Rename2:
-		return encode(opcode, node, fuse.RenameIn{Newdir: other, Flags: uint32(number) & 7}, names)
-	case protocol.Link:
-		return encode(opcode, node, fuse.LinkIn{Oldnodeid: other}, names)
-	case protocol.Mkdir:
-		return encode(opcode, node, fuse.MkdirIn{Mode: 0o755}, names)
-	case protocol.Create, protocol.Mknod:
-		return encode(opcode, node, fuse.MknodIn{Mode: uint32(number), Rdev: uint32(number)}, names)
-	case protocol.Read, protocol.Readdirplus:
-		return encode(opcode, node, fuse.ReadIn{Size: uint32(number)}, "")
-	case protocol.Write:
-		return encode(opcode, node, fuse.WriteIn{Offset: number, Size: uint32(len(names))}, names)
-	case protocol.Setattr:
-		return encode(opcode, node, fuse.SetAttrInCommon{Valid: 1 << (other % 9), Mode: uint32(number), Size: number}, "")
-	case protocol.CopyFileRange:
-		return encode(opcode, node, fuse.CopyFileRangeIn{NodeIdOut: other, Len: number}, "")
-	case protocol.Forget, protocol.Fallocate:
-		return encode(opcode, node, fuse.FallocateIn{Fh: number, Length: number % 8192}, "")
-	default:
-		return encode(opcode, node, fuse.InHeader{}, names)
-	}
-}
-
-// FuzzHostileGuest checks that no requests change anything outside the grant, read what it denies, or corrupt the table.
+// FuzzHostileGuest checks that no stream of requests changes anything outside the grant, reads what it denies, goes
+// unanswered, corrupts the table, or leaves the host holding anything. It is faster with TMPDIR on a tmpfs.
 func FuzzHostileGuest(f *testing.F) {
-	for seed := range 30 {
-		input := make([]byte, 6000)
-		must.Get(rand.NewChaCha8([32]byte{byte(seed)}).Read(input))
+	for _, input := range hostileSeeds() {
 		f.Add(input)
 	}
-	f.Fuzz(func(t *testing.T, input []byte) {
-		top := tree(t, "ws/rw/file", "ws/rw/sub/file", "ws/rw/out -> ../../outside", "ws/ro/file", "ws/rw/sub/.env", "ws/rw/pinned/key", "outside/secret")
-		secret := []byte("the secret")
-		for _, name := range []string{"ws/rw/sub/.env", "ws/rw/pinned/key", "outside/secret"} {
-			must.Do(os.WriteFile(top+"/"+name, secret, 0))
-		}
-		t.Cleanup(func() { unlock(top) })
-		g := newGuest(t, top, "read ws", "write ws/rw", "deny-read **/.env", "deny-read ws/rw/pinned/key")
-		s := &script{bytes.NewReader(input), []uint64{0, g.node(top)}}
-		for _, name := range []string{"", "ro", "ro/file", "rw", "rw", "rw", "rw/sub", "rw/sub", "rw/sub/.env", "rw/out", "rw/pinned", "rw/file"} {
-			s.nodes = append(s.nodes, g.node(top+"/ws/"+name))
-		}
-		before := snapshot(top+"/outside") + snapshot(top+"/ws/ro")
+	f.Fuzz(newArena(f).play)
+}
 
-		for s.Len() > 0 {
-			reply, _ := g.send(s.request())
-			if bytes.Contains(reply, secret) {
-				t.Fatalf("a reply has %q", reply)
-			}
-			if out, _, ok := protocol.Take[fuse.EntryOut](reply); ok && out.NodeId != 0 && out.NodeId < 1000 && !slices.Contains(s.nodes, out.NodeId) {
-				s.nodes = append(s.nodes, out.NodeId)
-			}
+func hostileSeeds() (seeds [][]byte) {
+	for seed := range 200 {
+		input := make([]byte, 400)
+		must.Get(rand.NewChaCha8([32]byte{byte(seed)}).Read(input))
+		seeds = append(seeds, input)
+	}
+	return seeds
+}
+
+func TestTheHostileSeedsGetThroughEveryHandler(t *testing.T) {
+	a := newArena(t)
+	for _, input := range hostileSeeds() {
+		a.play(t, input)
+	}
+	for opcode := range handlers {
+		if !a.succeeded[opcode] {
+			t.Errorf("no request with opcode %d succeeded", opcode)
 		}
-		must.Do(g.disconnect())
+	}
+}
+
+// arena is a server and its files, which serve one input after another. The server has no goroutines, so
+// an input decides when the host's events are read.
+type arena struct {
+	top        string
+	server     *Server
+	connection *connection
+	outside    string // what no input may change
+	succeeded  map[uint32]bool
+}
+
+func newArena(tb testing.TB) *arena {
+	top := tree(tb, "ws/ro/file", "ws/rw/", "outside/")
+	tb.Cleanup(func() { unlock(top) })
+	must.Do(os.WriteFile(top+"/outside/secret", []byte(secret), 0o644))
+	a := &arena{top: top, connection: newConnection(nil), succeeded: map[uint32]bool{}}
+	a.server = must.Get(newServer(Config{Dir: tb.TempDir(), Policy: policy(top, "read ws", "write ws/rw", "deny-read **/.env", "deny-read ws/rw/pinned/key")}, view.State{}))
+	tb.Cleanup(func() { must.Do(a.server.Close()) })
+	a.server.sweep(false)
+	a.outside = a.describeOutside()
+	return a
+}
+
+func (a *arena) describeOutside() string {
+	names := slices.Concat(must.Get(filepath.Glob(a.top+"/*")), must.Get(filepath.Glob(a.top+"/ws/*")))
+	return snapshot(a.top+"/outside") + snapshot(a.top+"/ws/ro") + strings.Join(names, " ")
+}
+
+func (a *arena) play(t *testing.T, input []byte) {
+	rw := a.top + "/ws/rw"
+	unlock(rw)
+	must.Do(os.RemoveAll(rw))
+	plant(rw, "file", "sub/file", "out -> ../../outside", "pinned/")
+	must.Do(os.WriteFile(rw+"/pinned/key", []byte(secret), 0o644))
+	must.Do(os.WriteFile(rw+"/sub/.env", []byte(secret), 0o644))
+	env := must.Get(os.Open(rw + "/sub/.env"))
+	defer env.Close()
+	a.server.takeEvents()
+	descriptors := countDescriptors(a.server)
+
+	g := &hostileGuest{arena: a, t: t, script: script{bytes.NewReader(input), []uint64{0, protocol.RootID}}, asked: map[uint64]uint32{}}
+	for _, name := range []string{"..", "", "ro", "ro/file", "rw", "rw", "rw", "rw", "rw/sub", "rw/sub", "rw/sub/.env", "rw/out", "rw/pinned", "rw/file", "rw/file"} {
+		g.nodes = append(g.nodes, a.lookUp(filepath.Join(a.top, "ws", name)))
+	}
+	a.server.table.limit = len(a.server.table.byID) + spareNames
+	a.connection.stream = g
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel() // No reply waits for a notice.
+	err := a.server.answerAll(impatient, a.connection)
+	a.connection.deferred.Wait()
+	if errors.Is(err, protocol.ErrLength) != g.misframed || len(g.asked) > 0 {
+		t.Errorf("the stream ended with %v, and %v are unanswered", err, g.asked)
+	}
+
+	a.server.takeEvents()
+	checkTable(t, a.server)
+	a.forgetAll(t)
+	if now := countDescriptors(a.server); now > descriptors {
+		t.Errorf("%d descriptors have leaked", now-descriptors)
+	}
+	if a.describeOutside() != a.outside {
+		t.Error("something changed outside the grant")
+	}
+	if content := must.Get(io.ReadAll(env)); string(content) != secret {
+		t.Errorf("a denied file now holds %q", content)
+	}
+	_, _ = os.Chmod(rw, 0o755), os.Chmod(rw+"/pinned", 0o755)
+	wantOnHost(t, rw+"/pinned/key", secret)
+}
+
+// lookUp gives the guest a path's node to start from.
+func (a *arena) lookUp(name string) uint64 {
+	n := a.server.table.root
+	for part := range strings.SplitSeq(name[1:], "/") {
+		if n.children[part] == nil {
+			r := &request{message: encode(protocol.Lookup, n.id, fuse.InHeader{}, part+"\x00")}
+			r.InHeader, _, _ = protocol.Take[fuse.InHeader](r.message)
+			must.Do(a.server.carryOut(r))
+		}
+		n = n.children[part]
+	}
+	return n.id
+}
+
+// forgetAll leaves the server as it was new, and checks that it is.
+func (a *arena) forgetAll(t *testing.T) {
+	s := a.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id := range s.table.byID {
+		s.table.forget(id, 1<<64-1)
+	}
+	for name := range s.table.root.absent {
+		s.table.setAbsent(entry{s.table.root, name}, false)
+	}
+	if held := s.table.names + s.table.absent + s.open.Len() + s.listings.Len() + len(s.unlinked); held > 0 || len(s.table.byID) > 1 || len(s.watcher.folders) > 1 {
+		t.Errorf("%d things, %d nodes and %d watches are held for a guest that knows nothing", held, len(s.table.byID), len(s.watcher.folders))
+	}
+	s.table.limit, s.notices = maxNames, newNoticeQueue()
+}
+
+// hostileGuest is the stream of one input. It makes each request when the server asks for more.
+type hostileGuest struct {
+	*arena
+	script
+	t         *testing.T
+	unread    []byte
+	sent      uint64
+	asked     map[uint64]uint32 // the opcodes that await a reply, under the connection's lock
+	misframed bool
+}
+
+func (g *hostileGuest) Read(into []byte) (int, error) {
+	if len(g.unread) == 0 {
+		if g.Len() == 0 || g.misframed {
+			return 0, io.EOF
+		}
+		if g.oneIn(8) {
+			g.actAsHost()
+		}
+		g.unread = g.ask()
+	}
+	if g.oneIn(8) {
+		into = into[:min(len(into), pick(&g.script, []int{1, 3, 5, protocol.InHeaderSize}))]
+	}
+	count := copy(into, g.unread)
+	g.unread = g.unread[count:]
+	return count, nil
+}
+
+func (g *hostileGuest) ask() []byte {
+	g.connection.deferred.Wait() // The same input must always take the same course.
+	message := g.frame()
+	header, _, _ := protocol.Take[fuse.InHeader](message)
+	g.sent++
+	header.Unique = g.sent
+	protocol.Append(message[:0], header)
+	switch g.misframed = int(header.Length) < protocol.InHeaderSize || header.Length > relay.MaxMessage; {
+	case g.misframed:
+	case g.Len() == 0:
+		return message[:len(message)-1]
+	case header.Opcode != protocol.Forget && header.Opcode != protocol.BatchForget:
+		g.asked[header.Unique] = header.Opcode
+	}
+	return message
+}
+
+// actAsHost changes the guest's folder behind its back, or has the server notice that.
+func (g *hostileGuest) actAsHost() {
+	name := func() string { return g.top + "/ws/rw/" + pick(&g.script, []string{"file", "new", "sub", "other"}) }
+	switch pick(&g.script, []string{"notice", "notice", "move", "remove", "make"}) {
+	case "move":
+		_ = os.Rename(name(), name())
+	case "remove":
+		_ = os.Remove(name())
+	case "make":
+		_ = os.Mkdir(name(), 0o755)
+	default:
 		g.server.takeEvents()
-		checkTable(t, g.server)
-		if snapshot(top+"/outside")+snapshot(top+"/ws/ro") != before || len(must.Get(os.ReadDir(top)))+len(must.Get(os.ReadDir(top+"/ws"))) > 4 {
-			t.Error("something changed outside the grant")
-		}
-		unlock(top)
-		wantOnHost(t, top+"/ws/rw/pinned/key", string(secret))
-	})
+	}
+}
+
+func (g *hostileGuest) Write(replies []byte) (int, error) {
+	if bytes.Contains(replies, []byte(secret)) {
+		g.t.Errorf("a reply has %q", replies)
+	}
+	header, body, _ := protocol.Take[fuse.OutHeader](replies)
+	if header.Unique == 0 { // A forecast.
+		header, body, _ = protocol.Take[fuse.OutHeader](replies[header.Length:])
+	}
+	opcode, awaited := g.asked[header.Unique]
+	if !awaited || int(header.Length) != protocol.OutHeaderSize+len(body) || header.Length > relay.MaxMessage || header.Status > 0 {
+		g.t.Errorf("the reply %+v has %d bytes", header, len(body))
+	}
+	delete(g.asked, header.Unique)
+	g.succeeded[opcode] = g.succeeded[opcode] || header.Status == 0
+
+	g.server.mu.Lock()
+	defer g.server.mu.Unlock()
+	table := g.server.table
+	if max(len(table.byID), table.names) > table.limit {
+		g.t.Errorf("%d nodes and %d names are past the limit", len(table.byID), table.names)
+	}
+	if top := table.byID[g.nodes[2]]; top != nil && top.children["outside"] != nil {
+		g.t.Error("the guest has found the folder outside")
+	}
+	if out, _, _ := protocol.Take[fuse.EntryOut](body); opcode != protocol.Getattr && opcode != protocol.Setattr && table.byID[out.NodeId] != nil {
+		g.nodes = append(g.nodes, out.NodeId)
+	}
+	return len(replies), nil
+}
+
+func (*hostileGuest) Close() error { return nil }
+
+func countDescriptors(s *Server) int {
+	s.mu.Lock() // Closing an idle writer takes one more for a moment.
+	defer s.mu.Unlock()
+	return len(must.Get(os.ReadDir("/proc/self/fd")))
 }
 
 // unlock undoes a chmod that would keep a user from removing the tree.

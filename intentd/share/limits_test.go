@@ -3,7 +3,6 @@ package share
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -18,12 +17,7 @@ import (
 func TestDescriptorsAreBounded(t *testing.T) {
 	top := tree(t, "ws/")
 	g := newGuest(t, top, "write ws")
-	descriptors := func() int {
-		g.server.mu.Lock() // Closing an idle writer takes one more for a moment.
-		defer g.server.mu.Unlock()
-		return len(must.Get(os.ReadDir("/proc/self/fd")))
-	}
-	before := descriptors()
+	before := countDescriptors(g.server)
 	first := must.Get(g.create(top+"/ws/first", "x"))
 	must.Do(g.chmod(first, 0))
 	var nodes []uint64
@@ -31,7 +25,7 @@ func TestDescriptorsAreBounded(t *testing.T) {
 		nodes = append(nodes, must.Get(g.create(top+"/ws/file", "x")))
 		must.Do(g.unlink(top + "/ws/file"))
 	}
-	if held := descriptors() - before; held > maxOpen+maxUnlinked {
+	if held := countDescriptors(g.server) - before; held > maxOpen+maxUnlinked {
 		t.Errorf("%d descriptors are held", held)
 	}
 	wantErr(t, "one file too many", errorOf(g.read(nodes[maxUnlinked])), unix.ESTALE)
@@ -43,7 +37,7 @@ func TestDescriptorsAreBounded(t *testing.T) {
 	for _, node := range append(nodes, first) {
 		g.forget(node)
 	}
-	if held := descriptors() - before; held > 0 {
+	if held := countDescriptors(g.server) - before; held > 0 {
 		t.Errorf("%d descriptors are held for forgotten files", held)
 	}
 }

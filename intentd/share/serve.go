@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"sync"
@@ -18,10 +19,18 @@ import (
 
 // connection is one stream of requests.
 type connection struct {
-	stream   net.Conn
+	stream   io.ReadWriteCloser
+	in, out  []byte
 	writing  sync.Mutex
 	deferred sync.WaitGroup
 	slots    chan struct{}
+}
+
+func newConnection(stream io.ReadWriteCloser) *connection {
+	return &connection{
+		stream: stream, slots: make(chan struct{}, maxDeferred),
+		in: make([]byte, relay.MaxMessage), out: make([]byte, protocol.OutHeaderSize, relay.MaxMessage),
+	}
 }
 
 // Serve answers the relay's two streams, and closes them. It returns nil once the guest has paused or gone, and an
@@ -31,7 +40,7 @@ func (s *Server) Serve(requests, notices net.Conn) error {
 	s.notices.restart()
 	var notifier sync.WaitGroup
 	notifier.Go(func() { s.notices.deliver(ctx, notices) })
-	c := &connection{stream: requests, slots: make(chan struct{}, maxDeferred)}
+	c := newConnection(requests)
 
 	err := s.answerAll(ctx, c)
 	cancel()
@@ -48,16 +57,15 @@ func (s *Server) Serve(requests, notices net.Conn) error {
 
 func (s *Server) answerAll(ctx context.Context, c *connection) error {
 	stream := bufio.NewReader(c.stream)
-	in, out := make([]byte, relay.MaxMessage), make([]byte, protocol.OutHeaderSize, relay.MaxMessage)
 	for {
-		message, err := protocol.ReadMessage(stream, in, protocol.InHeaderSize)
+		message, err := protocol.ReadMessage(stream, c.in, protocol.InHeaderSize)
 		if errors.Is(err, protocol.ErrLength) {
 			return err
 		}
 		if err != nil {
 			return nil // The relay sends a request that was cut short again, on the next stream.
 		}
-		r := &request{message: message, reply: out}
+		r := &request{message: message, reply: c.out}
 		r.InHeader, _, _ = protocol.Take[fuse.InHeader](message)
 		s.answer(ctx, c, r)
 		if s.notices.overflowed() {
