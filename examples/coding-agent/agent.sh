@@ -16,4 +16,4 @@ echo 'agent: fixing the bug'
 sed -i 's/(len(values) - 1)/len(values)/' stats.py
 python3 -m unittest
 git commit -qam 'Fix the mean'
-git log --oneline
+git --no-pager log --oneline

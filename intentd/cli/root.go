@@ -49,6 +49,7 @@ read, write, run and reach. A microVM's kernel refuses the rest, and each refusa
 		cmd.GroupID = groupOf[cmd.Name()]
 		root.AddCommand(cmd)
 	}
+	root.InitDefaultCompletionCmd()
 	return root
 }
 

@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"errors"
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 
 	"github.com/vishvananda/netlink"
@@ -43,4 +45,15 @@ func runIsolated() int {
 		log.Fatal(err)
 	}
 	return cmd.ProcessState.ExitCode()
+}
+
+// ReplaceInEtc gives tests that are isolated their own version of a file in /etc.
+func ReplaceInEtc(name, content string) error {
+	folder, err := os.MkdirTemp("", "intentd-etc-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	file := filepath.Join(folder, name)
+	return errors.Join(os.WriteFile(file, []byte(content), 0o644), unix.Mount(file, "/etc/"+name, "", unix.MS_BIND, ""))
 }

@@ -86,8 +86,11 @@ func (u *User) Read(name string) string {
 }
 
 // Command prepares intentd, in the workspace.
-func (u *User) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("prlimit", append([]string{fmt.Sprint("--rttime=", u.mark), Program}, args...)...)
+func (u *User) Command(args ...string) *exec.Cmd { return u.Other(Program, args...) }
+
+// Other is Command for another program.
+func (u *User) Other(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command("prlimit", append([]string{fmt.Sprint("--rttime=", u.mark), program}, args...)...)
 	cmd.Dir, cmd.Env = u.Workspace, u.Env
 	// A test that times out runs no cleanup.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: u.credential, Pdeathsig: syscall.SIGKILL}

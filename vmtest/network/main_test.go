@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"log"
 	"net"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/vishvananda/netlink"
-	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/vmtest/harness"
 )
@@ -43,14 +40,5 @@ func furnish() error {
 	if err != nil {
 		return fmt.Errorf("set up the namespaces: %w", err)
 	}
-	folder, err := os.MkdirTemp("", "intentd-etc-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	for name, content := range map[string]string{"hosts": hostsFile, "resolv.conf": "nameserver 127.0.0.1\n"} {
-		file := filepath.Join(folder, name)
-		err = errors.Join(err, os.WriteFile(file, []byte(content), 0o644), unix.Mount(file, "/etc/"+name, "", unix.MS_BIND, ""))
-	}
-	return errors.Join(err, startServers())
+	return errors.Join(harness.ReplaceInEtc("hosts", hostsFile), harness.ReplaceInEtc("resolv.conf", "nameserver 127.0.0.1\n"), startServers())
 }
