@@ -40,6 +40,7 @@ var suites = []suite{
 	goTest("vet", "bench/refine", ".", "1x"),
 	goTest("ps", "bench/container", "Ps", "21x"),
 	goTest("fleet", "bench/container", "Fleet", "500x"),
+	goTest("width", "bench/width", ".", "3x"),
 }
 
 func main() {

@@ -34,7 +34,7 @@ func WritePage(folder string, suites map[string]Results) error {
 		"open": syscalls.addedTable(open), "files": syscalls.addedTable(otherFile), "others": syscalls.addedTable(notFile),
 		"rules": syscalls.rulesTable(), "wall": syscalls.wallTable(func(c syscallCase) bool { return notFile(c) || c.is("depth=6") }),
 		"start": startTable(suites["start"]), "idle": idleTable(suites["start"]), "share": shareTable(suites["share"]),
-		"edits":  editTable(suites["share"]),
+		"edits": editTable(suites["share"]), "width": widthTable(suites["width"]),
 		"egress": egressTable(suites["egress"]), "encode": encodeTable(suites["encode"]), "refine": refineTable(suites["refine"]),
 		"gate": gateTable(suites["gate"], suites["vet"]), "ps": psTable(suites["ps"]), "fleet": fleetTable(suites["fleet"]),
 	} {

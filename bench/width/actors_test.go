@@ -22,7 +22,7 @@ func newWorker(b *testing.B) *harness.User {
 }
 
 func BenchmarkActorsAtOnce(b *testing.B) {
-	growThrough(b, []int{1, 4, 40}, func(b *testing.B, actors int) []job {
+	growThrough(b, []int{1, 2, 20}, func(b *testing.B, actors int) []job {
 		u := newWorker(b)
 		run := command(u, "run", "run", "--rm", "--", "true")
 		return []job{{name: "run", run: func() {
@@ -54,7 +54,7 @@ func BenchmarkArguments(b *testing.B) {
 }
 
 func BenchmarkRefusedCalls(b *testing.B) {
-	grow(b, 100, func(b *testing.B, refusals int) []job {
+	grow(b, 30, func(b *testing.B, refusals int) []job {
 		script := fmt.Sprintf("i=0; while [ $((i+=1)) -le %d ]; do true > /etc/f$i; done 2>/dev/null; true", refusals)
 		return []job{command(newWorker(b), "run", "run", "--rm", "--", "sh", "-c", script)}
 	})

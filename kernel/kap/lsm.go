@@ -85,7 +85,7 @@ func (l *LSM) IGroup() *IGroup { return l.igroup }
 // publish tells the hooks which epoch the tables are, and how to apply them.
 func (l *LSM) publish(state bpfKapIgroup) error {
 	return errors.Join(
-		l.objects.Variables[bpfVarEventSeed].Set(rand.Uint64()), //nolint:gosec // It only has to be unknown to the workload.
+		l.objects.Variables[bpfVarEventSeed].Set(rand.Uint64()), // It only has to be unknown to the workload.
 		l.objects.Variables[bpfVarIgroup].Set(state),
 	)
 }

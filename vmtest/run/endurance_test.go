@@ -164,7 +164,6 @@ func TestEnduresWithoutGatheringDescriptors(t *testing.T) {
 		}
 		harness.Eventually(t, fmt.Sprintf("%d descriptors on the host and %d in the guest", hostAtFirst, guestAtFirst), func() bool {
 			host, guest := descriptors()
-			t.Log(host, guest)
 			return host <= hostAtFirst && guest <= guestAtFirst+batch
 		})
 	}
