@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/share/protocol"
@@ -27,12 +29,16 @@ const (
 )
 
 // FuzzHostileGuest checks that no stream of requests changes anything outside the grant, reads what it denies, goes
-// unanswered, corrupts the table, or leaves the host holding anything. It is faster with TMPDIR on a tmpfs.
+// unanswered, corrupts the table, or leaves the host holding anything.
 func FuzzHostileGuest(f *testing.F) {
 	for _, input := range hostileSeeds() {
 		f.Add(input)
 	}
-	f.Fuzz(newArena(f).play)
+	play := func(*testing.T, []byte) {}
+	if confined(f) {
+		play = newArena().play
+	}
+	f.Fuzz(play)
 }
 
 func hostileSeeds() (seeds [][]byte) {
@@ -45,7 +51,10 @@ func hostileSeeds() (seeds [][]byte) {
 }
 
 func TestTheHostileSeedsGetThroughEveryHandler(t *testing.T) {
-	a := newArena(t)
+	if !confined(t) {
+		return
+	}
+	a := newArena()
 	for _, input := range hostileSeeds() {
 		a.play(t, input)
 	}
@@ -62,25 +71,37 @@ type arena struct {
 	top        string
 	server     *Server
 	connection *connection
-	outside    string // what no input may change
+	outside    []string // what no input may change
 	succeeded  map[uint32]bool
 }
 
-func newArena(tb testing.TB) *arena {
-	top := tree(tb, "ws/ro/file", "ws/rw/", "outside/")
-	tb.Cleanup(func() { unlock(top) })
+// newArena is for a confined process, whose whole tree it takes.
+func newArena() *arena {
+	const top = "/srv/top"
+	plant(top, "ws/ro/file", "ws/rw/", "outside/")
 	must.Do(os.WriteFile(top+"/outside/secret", []byte(secret), 0o644))
+	rules := policy(top, "read ws", "write ws/rw", "read /usr", "deny-read **/.env", "deny-read ws/rw/pinned/key")
 	a := &arena{top: top, connection: newConnection(nil), succeeded: map[uint32]bool{}}
-	a.server = must.Get(newServer(Config{Dir: tb.TempDir(), Policy: policy(top, "read ws", "write ws/rw", "deny-read **/.env", "deny-read ws/rw/pinned/key")}, view.State{}))
-	tb.Cleanup(func() { must.Do(a.server.Close()) })
+	a.server = must.Get(newServer(Config{Dir: "/actor", Policy: rules}, view.State{}))
 	a.server.sweep(false)
-	a.outside = a.describeOutside()
+	a.outside = []string{"/", "/srv", top, top + "/ws", "/actor/scratch/proc", "/actor/scratch/etc/passwd"}
+	for _, tree := range []string{top + "/outside", top + "/ws/ro", "/usr", "/etc"} {
+		must.Do(filepath.WalkDir(tree, func(name string, _ fs.DirEntry, err error) error {
+			a.outside = append(a.outside, name)
+			return err
+		}))
+	}
 	return a
 }
 
-func (a *arena) describeOutside() string {
-	names := slices.Concat(must.Get(filepath.Glob(a.top+"/*")), must.Get(filepath.Glob(a.top+"/ws/*")))
-	return snapshot(a.top+"/outside") + snapshot(a.top+"/ws/ro") + strings.Join(names, " ")
+// describeOutside differs after any change, since each moves a ctime.
+func (a *arena) describeOutside() []unix.Stat_t {
+	stats := make([]unix.Stat_t, len(a.outside))
+	for index, name := range a.outside {
+		must.Do(unix.Lstat(name, &stats[index]))
+		stats[index].Atim = unix.Timespec{}
+	}
+	return stats
 }
 
 func (a *arena) play(t *testing.T, input []byte) {
@@ -93,10 +114,11 @@ func (a *arena) play(t *testing.T, input []byte) {
 	env := must.Get(os.Open(rw + "/sub/.env"))
 	defer env.Close()
 	a.server.takeEvents()
-	descriptors := countDescriptors(a.server)
+	descriptors, outside := countDescriptors(a.server), a.describeOutside()
 
 	g := &hostileGuest{arena: a, t: t, script: script{bytes.NewReader(input), []uint64{0, protocol.RootID}}, asked: map[uint64]uint32{}}
-	for _, name := range []string{"..", "", "ro", "ro/file", "rw", "rw", "rw", "rw", "rw/sub", "rw/sub", "rw/sub/.env", "rw/out", "rw/pinned", "rw/file", "rw/file"} {
+	for _, name := range []string{"..", "", "ro", "ro/file", "rw", "rw", "rw", "rw", "rw/sub", "rw/sub", "rw/sub/.env", "rw/out", "rw/pinned", "rw/file", "rw/file",
+		"../..", "../../../usr/bin/program", "../../../etc/passwd"} {
 		g.nodes = append(g.nodes, a.lookUp(filepath.Join(a.top, "ws", name)))
 	}
 	a.server.table.limit = len(a.server.table.byID) + spareNames
@@ -115,7 +137,7 @@ func (a *arena) play(t *testing.T, input []byte) {
 	if now := countDescriptors(a.server); now > descriptors {
 		t.Errorf("%d descriptors have leaked", now-descriptors)
 	}
-	if a.describeOutside() != a.outside {
+	if !slices.Equal(a.describeOutside(), outside) {
 		t.Error("something changed outside the grant")
 	}
 	if content := must.Get(io.ReadAll(env)); string(content) != secret {
