@@ -51,6 +51,8 @@ type Layer struct {
 	Deny    []Rule    `json:"deny,omitempty"`
 	// InternalOnly refuses public addresses, whatever the rules allow.
 	InternalOnly bool `json:"internal_only,omitempty"`
+	// Literal is set if the paths were taken as written, by a machine that hasn't the files.
+	Literal bool `json:"literal,omitempty"`
 	// Operations govern the gate and the Go surface, never a syscall.
 	Operations []Intent `json:"operations,omitempty"`
 	// Gate says how tool calls become actions, which servers there are, and who may mint.

@@ -156,6 +156,11 @@ func narrowsGate(child, parent *Layer) (line int, err error) {
 	if isCeiling && len(parent.Gate.Minters) == 0 {
 		return 0, nil
 	}
+	return NarrowsMinters(child, parent)
+}
+
+// NarrowsMinters returns an error, and its line in child, if child lets an operator mint more than parent does.
+func NarrowsMinters(child, parent *Layer) (line int, err error) {
 	for _, minter := range child.Gate.Minters {
 		var bounds []Intent
 		if outer := parent.Gate.Minter(minter.Name); outer != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,20 +30,16 @@ its lifetime stays the same. The intent file isn't changed: add the rule there t
 		},
 	}
 	asJSON, deadline := jsonFlag(cmd), deadlineFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = withContainers(func(cmd *cobra.Command, containers container.Operations, args []string) error {
 		key, err := intentfile.ParseKey(strings.TrimSuffix(strings.TrimPrefix(args[1], "allow."), ":"))
 		if err != nil {
 			return exit(statusBadInput, err)
-		}
-		containers, err := openContainers(cmd)
-		if err != nil {
-			return err
 		}
 		report, err := containers.Revise(cmd.Context(), args[0], func(terms container.Proposal) (_ container.Proposal, err error) {
 			terms.Authority, err = resolve.Widen(terms.Authority, terms.Env, terms.Image, key, args[2])
 			return terms, err
 		}, *deadline)
-		return errors.Join(printReport(cmd, *asJSON, report, err), containers.Close())
-	}
-	return cmd
+		return printReport(cmd, *asJSON, report, err)
+	})
+	return serverFlag(cmd)
 }

@@ -49,8 +49,7 @@ func (s *Service) Reanchor(ctx context.Context, ref string, proposal Proposal, d
 // The terms that change is given have only the container's own layers.
 func (s *Service) Revise(ctx context.Context, ref string, change func(Proposal) (Proposal, error), deadline time.Duration) (Report, error) {
 	return s.amend(ctx, ref, lineage.Reanchor, deadline, func(now current) (*amendment, error) {
-		own := slices.DeleteFunc(slices.Clone(now.terms.Authority.Layers), func(layer refine.Layer) bool { return layer.Kind != refine.KindIntent })
-		proposal, err := change(withLayers(now.terms, own))
+		proposal, err := change(Own(now.terms))
 		if err != nil {
 			return nil, fmt.Errorf("container %s: %w", now.Label(), err)
 		}

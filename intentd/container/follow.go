@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
@@ -121,6 +122,9 @@ func (h *Holder) open(news News, after grant.Claims) (*Grant, error) {
 		err = opened.Continues(after)
 	}
 	next := &Grant{Grant: opened, Signed: news.Grant, Image: news.Image, Env: news.Env}
+	if err == nil {
+		next.Authority, err = resolve.Settle(next.Authority, next.Env, next.Image)
+	}
 	if err == nil && h.check != nil {
 		err = h.check(next)
 	}

@@ -38,6 +38,11 @@ func inherited(terms lineage.Terms) lineage.Terms {
 	return withLayers(terms, layers)
 }
 
+// Own returns the terms without the layers of ceilings and ancestors.
+func Own(terms lineage.Terms) Proposal {
+	return withLayers(terms, slices.DeleteFunc(slices.Clone(terms.Authority.Layers), func(layer refine.Layer) bool { return layer.Kind != refine.KindIntent }))
+}
+
 func withLayers(terms lineage.Terms, layers []refine.Layer) lineage.Terms {
 	terms.Authority.Layers = layers
 	return terms

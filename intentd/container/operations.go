@@ -15,6 +15,7 @@ type Operations interface {
 	Delegate(ctx context.Context, ref, name string, proposal Proposal) (store.Container, error)
 	Narrow(ctx context.Context, ref string, proposal Proposal, deadline time.Duration) (Report, error)
 	Reanchor(ctx context.Context, ref string, proposal Proposal, deadline time.Duration) (Report, error)
+	Revise(ctx context.Context, ref string, change func(Proposal) (Proposal, error), deadline time.Duration) (Report, error)
 	Revoke(ctx context.Context, ref, reason string, deadline time.Duration) (Report, error)
 	Ask(ctx context.Context, ref, actorID string, request Request, deadline time.Duration) (Report, error)
 	Remove(ctx context.Context, ref string, force bool) error

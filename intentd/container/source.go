@@ -33,7 +33,7 @@ type Admission struct {
 	Container store.Container
 	Key       ed25519.PublicKey
 	News      News
-	// Check, if set, can refuse each grant, which ends the authority.
+	// Check, if set, can add to the limits of each grant, or refuse it, which ends the authority.
 	Check func(*Grant) error
 	// Resumed says that there is a snapshot to resume from, and Manifest is what Suspended signed for it.
 	Resumed  bool

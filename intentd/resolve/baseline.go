@@ -123,6 +123,9 @@ func (r *resolver) rootFolders() []string {
 	if r.image != nil {
 		return r.image.folders()
 	}
+	if r.blind {
+		return append(slices.Clone(systemFolders), etc)
+	}
 	folders := slices.DeleteFunc(slices.Clone(systemFolders), func(folder string) bool { return r.links.read(folder) != "" || !exists(folder) })
 	if !r.view.shared.covers(etc) {
 		return append(folders, etc)

@@ -22,6 +22,8 @@ type host struct {
 	searcher  *searcher
 	hardLinks *hardLinks
 	image     *imageRoot // nil for the host's /usr
+	// blind is set for a machine that isn't this one. It seems to have no files.
+	blind bool
 
 	now                             time.Time
 	folder, workspace, home, caches string
@@ -29,7 +31,7 @@ type host struct {
 
 func newHost(request Request) (*host, error) {
 	h := &host{links: links{}, searcher: newSearcher(), now: request.Now}
-	h.hardLinks = &hardLinks{searcher: h.searcher, indexed: map[string]bool{}, names: map[inode][]string{}}
+	h.hardLinks = newHardLinks(h.searcher)
 	if h.now.IsZero() {
 		h.now = time.Now()
 	}

@@ -69,6 +69,9 @@ func (h *host) inImage(name string) bool { return h.image != nil && h.inRoot(nam
 
 // onDisk returns where the host keeps the guest's file. No symlink may be on the way to it.
 func (h *host) onDisk(name string) string {
+	if h.blind {
+		return ""
+	}
 	if h.inImage(name) {
 		return h.image.Root + name
 	}
@@ -139,6 +142,9 @@ func (i *imageRoot) folders() []string {
 
 // rootEnv returns the variables that the root sets, and the folders of its PATH.
 func (h *host) rootEnv() (env Environment, folders []string) {
+	if h.blind {
+		return nil, systemPath
+	}
 	if h.image == nil {
 		return nil, strings.Split(os.Getenv("PATH"), ":")
 	}

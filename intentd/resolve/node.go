@@ -1,10 +1,12 @@
 package resolve
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/intentd/intentd/intentd/home"
 	"github.com/intentd/intentd/refine"
@@ -13,9 +15,30 @@ import (
 // credentials are the variables with which intentd reaches a server or its database.
 var credentials = []string{"INTENTD_TOKEN", "INTENTD_DB"}
 
-// SparesNode refuses a grant that reaches this machine's own intentd: its state, its credentials, or what its next run
+// OnNode holds an authority from a server to this machine, and returns it with this machine's ceilings added. Their
+// lifetimes count from start.
+func OnNode(authority refine.Authority, env Environment, image, state string, start time.Time) (refine.Authority, error) {
+	if len(authority.Layers) == 0 {
+		return authority, errors.New("the grant has no intent")
+	}
+	if err := sparesNode(authority, env, state); err != nil {
+		return authority, err
+	}
+	standing := Standing{Workspace: authority.Workspace, Image: image, Layer: authority.Layers[len(authority.Layers)-1], Env: env}
+	ceilings, err := standing.Ceilings(start, true)
+	if err == nil && len(ceilings) > 0 {
+		err = CheckBaseline(authority.Baseline)
+	}
+	if err != nil {
+		return authority, fmt.Errorf("this node's ceiling doesn't admit the grant: %w", err)
+	}
+	authority.Layers = append(ceilings, authority.Layers...)
+	return authority, nil
+}
+
+// sparesNode refuses a grant that reaches this machine's own intentd: its state, its credentials, or what its next run
 // would start. The baseline protects only those of the machine that resolved the intent.
-func SparesNode(authority refine.Authority, env Environment, state string) error {
+func sparesNode(authority refine.Authority, env Environment, state string) error {
 	if err := keepsOut(authority.Baseline, state); err != nil {
 		return err
 	}

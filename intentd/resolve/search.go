@@ -125,6 +125,10 @@ type hardLinks struct {
 	names   map[inode][]string
 }
 
+func newHardLinks(s *searcher) *hardLinks {
+	return &hardLinks{searcher: s, indexed: map[string]bool{}, names: map[inode][]string{}}
+}
+
 func identify(name string) (id inode, names int) {
 	var status syscall.Stat_t
 	if syscall.Lstat(name, &status) != nil || status.Mode&syscall.S_IFMT != syscall.S_IFREG {

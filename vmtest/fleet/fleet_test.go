@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,4 +30,26 @@ func TestRemoteActorSleepsThroughANarrowingAndIsRevoked(t *testing.T) {
 	if left, _ := filepath.Glob(n.State + "/*/*"); len(left) > 0 {
 		t.Errorf("the node keeps %v", left)
 	}
+}
+
+func TestANodeRunsAnIntentSentAsTextUnderItsOwnCeiling(t *testing.T) {
+	f := newFleet(t, "1m")
+	n := f.newNode(1)
+	n.Env = append(n.Env, "XDG_CONFIG_HOME="+n.Path("config"))
+	n.Write("config/intentd/ceiling.yaml", "allow: {read: [.], exec: [/usr/bin]}\ndeny: {read: [./secret]}\n")
+	n.start("run", "--grant", "job.grant", "true").Wait().Expect(125, "this node's ceiling doesn't admit the grant")
+
+	request := fmt.Sprintf(`{"name": "text", "intent": {"workspace": %q, "text": "allow: {read: ., exec: /usr/bin/cat}"}}`, n.Workspace)
+	curl := exec.Command("sh", "-c", `curl -sS --fail-with-body --cacert "$SSL_CERT_FILE" -H "Authorization: Bearer ${INTENTD_TOKEN%?}" --json "$0" "$1"`,
+		request, f.urls[0]+"/intentd.v1.ContainerService/Create")
+	curl.Env = f.operator.Env
+	f.operator.StartCommand(curl).Wait().Expect(0)
+	f.operate(0, "allow", "text", "exec", "head").Expect(0)
+	f.operate(0, "grant", "export", "text", "-o", "text.grant").Expect(0)
+	n.start("run", "--grant", "text.grant", "head", "-c9", "secret").Wait().Expect(1, "ceiling.yaml:2: refused read")
+
+	n.start("run", "--grant", "text.grant", "-d", "head", "-c9", "intent.yaml").Wait().Expect(0)
+	f.operate(0, "output", "text").Expect(1, "output stays on the node")
+	f.operator.Env = append(f.operator.Env, "INTENTD_HOME="+n.State)
+	want(t, f.operate(0, "output", "text", "-f").Stdout, "objective")
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
 	"os"
@@ -19,7 +20,7 @@ func (u *User) Certify(addresses ...string) string {
 	u.t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
 	must.Pass(u.t, err)
-	self := &x509.Certificate{NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
+	self := &x509.Certificate{Subject: pkix.Name{CommonName: "intentd"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
 	for _, address := range addresses {
 		self.IPAddresses = append(self.IPAddresses, net.ParseIP(address))
 	}

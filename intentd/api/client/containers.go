@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"time"
 
 	"connectrpc.com/connect"
@@ -39,21 +40,45 @@ func (c *Client) create(ctx context.Context, request *apiv1.CreateRequest, propo
 }
 
 func (c *Client) Narrow(ctx context.Context, ref string, proposal container.Proposal, deadline time.Duration) (container.Report, error) {
-	return amend(ctx, c.containers.Narrow, ref, proposal, deadline)
-}
-
-func (c *Client) Reanchor(ctx context.Context, ref string, proposal container.Proposal, deadline time.Duration) (container.Report, error) {
-	return amend(ctx, c.containers.Reanchor, ref, proposal, deadline)
-}
-
-func amend(ctx context.Context, call func(context.Context, *apiv1.AmendRequest) (*apiv1.Report, error),
-	ref string, proposal container.Proposal, deadline time.Duration,
-) (container.Report, error) {
 	encoded, err := grant.Marshal(container.Portable(proposal))
 	if err != nil {
 		return container.Report{}, err
 	}
-	return reported(call(ctx, &apiv1.AmendRequest{Ref: api.Text(ref), Proposal: encoded, Deadline: durationpb.New(deadline)}))
+	return reported(c.containers.Narrow(ctx, &apiv1.NarrowRequest{Ref: api.Text(ref), Proposal: encoded, Deadline: durationpb.New(deadline)}))
+}
+
+func (c *Client) Reanchor(ctx context.Context, ref string, proposal container.Proposal, deadline time.Duration) (container.Report, error) {
+	return c.reanchor(ctx, ref, proposal, nil, deadline)
+}
+
+func (c *Client) reanchor(ctx context.Context, ref string, proposal container.Proposal, replaces []byte, deadline time.Duration) (container.Report, error) {
+	encoded, err := grant.Marshal(container.Portable(proposal))
+	if err != nil {
+		return container.Report{}, err
+	}
+	return reported(c.containers.Reanchor(ctx, &apiv1.ReanchorRequest{
+		Ref: api.Text(ref), Proposal: encoded, Replaces: replaces, Deadline: durationpb.New(deadline),
+	}))
+}
+
+// Revise starts again if the container changes meanwhile.
+func (c *Client) Revise(ctx context.Context, ref string, change func(container.Proposal) (container.Proposal, error), deadline time.Duration) (container.Report, error) {
+	for {
+		own, err := c.containers.GetProposal(ctx, &apiv1.Ref{Ref: api.Text(ref)})
+		if err != nil {
+			return container.Report{}, api.DecodeError(err)
+		}
+		var proposal container.Proposal
+		if err = grant.Unmarshal(own.Proposal, &proposal); err == nil {
+			proposal, err = change(proposal)
+		}
+		if err != nil {
+			return container.Report{}, fmt.Errorf("container %s: %w", ref, err)
+		}
+		if report, err := c.reanchor(ctx, ref, proposal, own.Version, deadline); connect.CodeOf(err) != connect.CodeAborted {
+			return report, err
+		}
+	}
 }
 
 func (c *Client) Revoke(ctx context.Context, ref, reason string, deadline time.Duration) (container.Report, error) {

@@ -21,6 +21,14 @@ import (
 // carriedFolder keeps remote actors' files apart from local ones, whose prune would take them for orphans.
 const carriedFolder = "carried"
 
+// ActorDir is the folder of a remote actor's files, on the node that runs it.
+func ActorDir(state, actorID string) (string, error) {
+	if len(actorID) != grant.IDLength || strings.Trim(actorID, "0123456789abcdef") != "" {
+		return "", fmt.Errorf("the server gave the actor the id %.80q, which can't name a folder", actorID)
+	}
+	return filepath.Join(state, carriedFolder, actorID), nil
+}
+
 // Start registers the calling process as an actor under an exported grant. Its files go in the state folder, which
 // needs no key and no store.
 func (c *Client) Start(ctx context.Context, state string, signedGrant []byte, command []string) (*container.Holder, error) {
@@ -56,14 +64,20 @@ func (c *Client) carry(ctx context.Context, state string, request *apiv1.CarryRe
 		Hold: api.DecodeHold(m.Hold), Container: api.DecodeContainer(m.Container), Key: m.Key.GetEd25519(),
 		Resumed: request.Resume, Manifest: m.Manifest,
 	}
-	if id := admission.Hold.Actor; len(id) != grant.IDLength || strings.Trim(id, "0123456789abcdef") != "" {
-		return nil, nil, fmt.Errorf("the server gave the actor the id %.80q, which can't name a folder", id)
+	dir, err := ActorDir(state, admission.Hold.Actor)
+	if err != nil {
+		return nil, nil, err
 	}
 	if admission.News, err = decodeNews(m.News, asked); err != nil {
 		return nil, nil, err
 	}
-	admission.Check = func(next *container.Grant) error { return resolve.SparesNode(next.Authority, next.Env, state) }
-	holder, err := container.NewHolder(source{c.nodes}, admission, filepath.Join(state, carriedFolder, admission.Hold.Actor))
+	start := time.Now()
+	admission.Check = func(next *container.Grant) (err error) {
+		next.Authority, err = resolve.OnNode(next.Authority, next.Env, next.Image, state, start)
+		next.Expires = next.Authority.Expiry()
+		return err
+	}
+	holder, err := container.NewHolder(source{c.nodes}, admission, dir)
 	return holder, m.Manifest, err
 }
 

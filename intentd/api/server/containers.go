@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 
 	"connectrpc.com/connect"
 
@@ -10,7 +9,6 @@ import (
 	apiv1 "github.com/intentd/intentd/intentd/api/v1"
 	"github.com/intentd/intentd/intentd/container"
 	"github.com/intentd/intentd/intentd/store"
-	"github.com/intentd/intentd/vsockd/grant"
 )
 
 // containerService only translates: the commands on one machine call the same container.Service.
@@ -70,16 +68,8 @@ func (c containerService) GetKey(ctx context.Context, m *apiv1.Ref) (*apiv1.Key,
 	return &apiv1.Key{Ed25519: key}, err
 }
 
-func (c containerService) vet(encoded []byte) (container.Proposal, error) {
-	var proposal container.Proposal
-	if err := grant.Unmarshal(encoded, &proposal); err != nil {
-		return proposal, fmt.Errorf("the proposal is damaged, or from another version of intentd: %w", err)
-	}
-	return c.service.Vet(proposal)
-}
-
 func (c containerService) Create(ctx context.Context, m *apiv1.CreateRequest) (*apiv1.Container, error) {
-	proposal, err := c.vet(m.Proposal)
+	proposal, err := c.propose(ctx, m, m.Parent)
 	if err != nil {
 		return nil, err
 	}
@@ -92,20 +82,22 @@ func (c containerService) Create(ctx context.Context, m *apiv1.CreateRequest) (*
 	return api.EncodeContainer(created), err
 }
 
-func (c containerService) Narrow(ctx context.Context, m *apiv1.AmendRequest) (*apiv1.Report, error) {
-	proposal, err := c.vet(m.Proposal)
+func (c containerService) Narrow(ctx context.Context, m *apiv1.NarrowRequest) (*apiv1.Report, error) {
+	proposal, err := c.propose(ctx, m, m.Ref)
 	if err != nil {
 		return nil, err
 	}
 	return reported(c.service.Narrow(ctx, m.Ref, proposal, m.Deadline.AsDuration()))
 }
 
-func (c containerService) Reanchor(ctx context.Context, m *apiv1.AmendRequest) (*apiv1.Report, error) {
-	proposal, err := c.vet(m.Proposal)
+func (c containerService) Reanchor(ctx context.Context, m *apiv1.ReanchorRequest) (*apiv1.Report, error) {
+	proposal, err := c.propose(ctx, m, m.Ref)
 	if err != nil {
 		return nil, err
 	}
-	return reported(c.service.Reanchor(ctx, m.Ref, proposal, m.Deadline.AsDuration()))
+	return reported(c.service.Revise(ctx, m.Ref, func(own container.Proposal) (container.Proposal, error) {
+		return proposal, mayReplace(own, proposal, m.Replaces)
+	}, m.Deadline.AsDuration()))
 }
 
 func (c containerService) Revoke(ctx context.Context, m *apiv1.RevokeRequest) (*apiv1.Report, error) {

@@ -11,7 +11,6 @@ import (
 
 	apiv1 "github.com/intentd/intentd/intentd/api/v1"
 	"github.com/intentd/intentd/intentd/container"
-	"github.com/intentd/intentd/intentd/home"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
 	"github.com/intentd/intentd/internal/must"
@@ -103,10 +102,7 @@ func TestAnOperatorIsHeldToTheServersCeiling(t *testing.T) {
 	r := f.start()
 	operator := r.client(token.Operator)
 	beyond, secret := f.propose("allow: {read: [a], write: [b]}"), f.propose(narrow+"\nenv: [SECRET]")
-	config := must.Get(home.Config())
-	must.Do(os.MkdirAll(config, 0o700))
-	must.Do(os.WriteFile(filepath.Join(config, "ceiling.yaml"), []byte("objective: Bound\nallow: {read: [.]}"), 0o600))
-	defer os.RemoveAll(config)
+	ceiling := f.setCeiling("allow: {read: [.]}")
 
 	must.Get(operator.Create(f.ctx, "top", f.propose(wide)))
 	fails(t, failure(operator.Create(f.ctx, "beyond", beyond)), "more than the ceiling")
@@ -128,7 +124,7 @@ func TestAnOperatorIsHeldToTheServersCeiling(t *testing.T) {
 	}
 
 	prying := container.Portable(f.propose(narrow))
-	prying.CeilingFiles = []string{filepath.Join(config, "ceiling.yaml")}
+	prying.CeilingFiles = []string{ceiling}
 	for _, encoded := range [][]byte{nil, []byte("junk"), must.Get(grant.Marshal(container.Proposal{})), must.Get(grant.Marshal(prying))} {
 		fails(t, failure(containerService{r.containers}.Create(f.ctx, &apiv1.CreateRequest{Name: "odd", Proposal: encoded})), "proposal")
 	}

@@ -114,6 +114,16 @@ func (f *fleet) propose(rules string, ceilings ...string) container.Proposal {
 	return container.Propose(must.Get(resolve.Load(request)))
 }
 
+// setCeiling binds every server, client and node in this process, so the test can't be a parallel one.
+func (f *fleet) setCeiling(rules string) (file string) {
+	config := f.t.TempDir()
+	f.t.Setenv("XDG_CONFIG_HOME", config)
+	file = filepath.Join(config, "intentd", "ceiling.yaml")
+	must.Do(os.Mkdir(filepath.Dir(file), 0o700))
+	must.Do(os.WriteFile(file, []byte("objective: Bound\n"+rules), 0o600))
+	return file
+}
+
 const wide, narrow = "allow: {read: [a, b]}", "allow: {read: [a]}"
 
 // wire carries a node's connections to a replica. A cut wire swallows what is sent, as a broken network does.

@@ -46,6 +46,7 @@ var endpoints = map[string]endpoint{
 	apiv1.ContainerServiceCreateProcedure:      {operators, MaxLargeBody, false},
 	apiv1.ContainerServiceNarrowProcedure:      {operators, MaxLargeBody, false},
 	apiv1.ContainerServiceReanchorProcedure:    {operators, MaxLargeBody, false},
+	apiv1.ContainerServiceGetProposalProcedure: {operators, MaxSmallBody, false},
 	apiv1.ContainerServiceRevokeProcedure:      {operators, MaxSmallBody, false},
 	apiv1.ContainerServiceAskProcedure:         {operators, MaxSmallBody, false},
 	apiv1.ContainerServiceRemoveProcedure:      {operators, MaxSmallBody, false},

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/intentd/container"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
 	"github.com/intentd/intentd/internal/must"
+	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
@@ -221,4 +223,25 @@ func TestANodeKeepsItsOwnFilesAndTokenFromAGrant(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestANodesOwnCeilingBoundsWhatItCarries(t *testing.T) {
+	f := newFleet(t, "")
+	r := f.start()
+	operator := r.client(token.Operator)
+	must.Get(operator.Create(f.ctx, "top", f.propose(narrow)))
+	holder, _ := r.run("top")
+	defer holder.Close(0, "")
+	granted, secret := holder.Grant().Authority, f.propose(narrow+"\nenv: [SECRET]")
+	beyond := f.propose(wide)
+
+	// A server in this process would read the same file, so the node's part is tried alone.
+	f.setCeiling("expires: 1h\nallow: {read: [a]}\ndeny: {read: [a/key]}")
+	bounded := must.Get(resolve.OnNode(granted, nil, "", t.TempDir(), time.Now()))
+	if key := f.workspace + "/a/key"; !admits(granted, refine.Read, key) || admits(bounded, refine.Read, key) ||
+		!admits(bounded, refine.Read, f.workspace+"/a/other") || bounded.Expiry().IsZero() {
+		t.Errorf("got %+v", bounded.Layers)
+	}
+	fails(t, failure(resolve.OnNode(beyond.Authority, nil, "", t.TempDir(), time.Now())), "this node's ceiling doesn't admit")
+	fails(t, failure(resolve.OnNode(secret.Authority, secret.Env, "", t.TempDir(), time.Now())), "env SECRET")
 }

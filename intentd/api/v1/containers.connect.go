@@ -54,6 +54,9 @@ const (
 	// ContainerServiceReanchorProcedure is the fully-qualified name of the ContainerService's Reanchor
 	// RPC.
 	ContainerServiceReanchorProcedure = "/intentd.v1.ContainerService/Reanchor"
+	// ContainerServiceGetProposalProcedure is the fully-qualified name of the ContainerService's
+	// GetProposal RPC.
+	ContainerServiceGetProposalProcedure = "/intentd.v1.ContainerService/GetProposal"
 	// ContainerServiceRevokeProcedure is the fully-qualified name of the ContainerService's Revoke RPC.
 	ContainerServiceRevokeProcedure = "/intentd.v1.ContainerService/Revoke"
 	// ContainerServiceAskProcedure is the fully-qualified name of the ContainerService's Ask RPC.
@@ -81,8 +84,11 @@ type ContainerServiceClient interface {
 	// GetKey returns a container's signer or, with no ref, the key for new containers.
 	GetKey(context.Context, *Ref) (*Key, error)
 	Create(context.Context, *CreateRequest) (*Container, error)
-	Narrow(context.Context, *AmendRequest) (*Report, error)
-	Reanchor(context.Context, *AmendRequest) (*Report, error)
+	Narrow(context.Context, *NarrowRequest) (*Report, error)
+	// Reanchor adds to a container's "may mint" lines only within such lines in the server's ceiling.
+	Reanchor(context.Context, *ReanchorRequest) (*Report, error)
+	// GetProposal returns a container's own terms, for a client to change and re-anchor it to.
+	GetProposal(context.Context, *Ref) (*Proposal, error)
 	Revoke(context.Context, *RevokeRequest) (*Report, error)
 	Ask(context.Context, *AskRequest) (*Report, error)
 	Remove(context.Context, *RemoveRequest) (*Removed, error)
@@ -149,16 +155,22 @@ func NewContainerServiceClient(httpClient connect.HTTPClient, baseURL string, op
 			connect.WithSchema(containerServiceMethods.ByName("Create")),
 			connect.WithClientOptions(opts...),
 		),
-		narrow: connect.NewClient[AmendRequest, Report](
+		narrow: connect.NewClient[NarrowRequest, Report](
 			httpClient,
 			baseURL+ContainerServiceNarrowProcedure,
 			connect.WithSchema(containerServiceMethods.ByName("Narrow")),
 			connect.WithClientOptions(opts...),
 		),
-		reanchor: connect.NewClient[AmendRequest, Report](
+		reanchor: connect.NewClient[ReanchorRequest, Report](
 			httpClient,
 			baseURL+ContainerServiceReanchorProcedure,
 			connect.WithSchema(containerServiceMethods.ByName("Reanchor")),
+			connect.WithClientOptions(opts...),
+		),
+		getProposal: connect.NewClient[Ref, Proposal](
+			httpClient,
+			baseURL+ContainerServiceGetProposalProcedure,
+			connect.WithSchema(containerServiceMethods.ByName("GetProposal")),
 			connect.WithClientOptions(opts...),
 		),
 		revoke: connect.NewClient[RevokeRequest, Report](
@@ -204,8 +216,9 @@ type containerServiceClient struct {
 	export      *connect.Client[Ref, Record]
 	getKey      *connect.Client[Ref, Key]
 	create      *connect.Client[CreateRequest, Container]
-	narrow      *connect.Client[AmendRequest, Report]
-	reanchor    *connect.Client[AmendRequest, Report]
+	narrow      *connect.Client[NarrowRequest, Report]
+	reanchor    *connect.Client[ReanchorRequest, Report]
+	getProposal *connect.Client[Ref, Proposal]
 	revoke      *connect.Client[RevokeRequest, Report]
 	ask         *connect.Client[AskRequest, Report]
 	remove      *connect.Client[RemoveRequest, Removed]
@@ -274,7 +287,7 @@ func (c *containerServiceClient) Create(ctx context.Context, req *CreateRequest)
 }
 
 // Narrow calls intentd.v1.ContainerService.Narrow.
-func (c *containerServiceClient) Narrow(ctx context.Context, req *AmendRequest) (*Report, error) {
+func (c *containerServiceClient) Narrow(ctx context.Context, req *NarrowRequest) (*Report, error) {
 	response, err := c.narrow.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
@@ -283,8 +296,17 @@ func (c *containerServiceClient) Narrow(ctx context.Context, req *AmendRequest) 
 }
 
 // Reanchor calls intentd.v1.ContainerService.Reanchor.
-func (c *containerServiceClient) Reanchor(ctx context.Context, req *AmendRequest) (*Report, error) {
+func (c *containerServiceClient) Reanchor(ctx context.Context, req *ReanchorRequest) (*Report, error) {
 	response, err := c.reanchor.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetProposal calls intentd.v1.ContainerService.GetProposal.
+func (c *containerServiceClient) GetProposal(ctx context.Context, req *Ref) (*Proposal, error) {
+	response, err := c.getProposal.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -350,8 +372,11 @@ type ContainerServiceHandler interface {
 	// GetKey returns a container's signer or, with no ref, the key for new containers.
 	GetKey(context.Context, *Ref) (*Key, error)
 	Create(context.Context, *CreateRequest) (*Container, error)
-	Narrow(context.Context, *AmendRequest) (*Report, error)
-	Reanchor(context.Context, *AmendRequest) (*Report, error)
+	Narrow(context.Context, *NarrowRequest) (*Report, error)
+	// Reanchor adds to a container's "may mint" lines only within such lines in the server's ceiling.
+	Reanchor(context.Context, *ReanchorRequest) (*Report, error)
+	// GetProposal returns a container's own terms, for a client to change and re-anchor it to.
+	GetProposal(context.Context, *Ref) (*Proposal, error)
 	Revoke(context.Context, *RevokeRequest) (*Report, error)
 	Ask(context.Context, *AskRequest) (*Report, error)
 	Remove(context.Context, *RemoveRequest) (*Removed, error)
@@ -426,6 +451,12 @@ func NewContainerServiceHandler(svc ContainerServiceHandler, opts ...connect.Han
 		connect.WithSchema(containerServiceMethods.ByName("Reanchor")),
 		connect.WithHandlerOptions(opts...),
 	)
+	containerServiceGetProposalHandler := connect.NewUnaryHandlerSimple(
+		ContainerServiceGetProposalProcedure,
+		svc.GetProposal,
+		connect.WithSchema(containerServiceMethods.ByName("GetProposal")),
+		connect.WithHandlerOptions(opts...),
+	)
 	containerServiceRevokeHandler := connect.NewUnaryHandlerSimple(
 		ContainerServiceRevokeProcedure,
 		svc.Revoke,
@@ -478,6 +509,8 @@ func NewContainerServiceHandler(svc ContainerServiceHandler, opts ...connect.Han
 			containerServiceNarrowHandler.ServeHTTP(w, r)
 		case ContainerServiceReanchorProcedure:
 			containerServiceReanchorHandler.ServeHTTP(w, r)
+		case ContainerServiceGetProposalProcedure:
+			containerServiceGetProposalHandler.ServeHTTP(w, r)
 		case ContainerServiceRevokeProcedure:
 			containerServiceRevokeHandler.ServeHTTP(w, r)
 		case ContainerServiceAskProcedure:
@@ -529,12 +562,16 @@ func (UnimplementedContainerServiceHandler) Create(context.Context, *CreateReque
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("intentd.v1.ContainerService.Create is not implemented"))
 }
 
-func (UnimplementedContainerServiceHandler) Narrow(context.Context, *AmendRequest) (*Report, error) {
+func (UnimplementedContainerServiceHandler) Narrow(context.Context, *NarrowRequest) (*Report, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("intentd.v1.ContainerService.Narrow is not implemented"))
 }
 
-func (UnimplementedContainerServiceHandler) Reanchor(context.Context, *AmendRequest) (*Report, error) {
+func (UnimplementedContainerServiceHandler) Reanchor(context.Context, *ReanchorRequest) (*Report, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("intentd.v1.ContainerService.Reanchor is not implemented"))
+}
+
+func (UnimplementedContainerServiceHandler) GetProposal(context.Context, *Ref) (*Proposal, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("intentd.v1.ContainerService.GetProposal is not implemented"))
 }
 
 func (UnimplementedContainerServiceHandler) Revoke(context.Context, *RevokeRequest) (*Report, error) {

@@ -1015,20 +1015,139 @@ func (x *Key) GetEd25519() []byte {
 	return nil
 }
 
+// IntentFile is an intent as text. The server looks at no disk, so each path is taken as it is written, and what depends on
+// a machine is an error: use, cache, ~, and a bare program name under allow.
+type IntentFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// YAML or JSON.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// The full path, on the nodes, of the folder where relative paths start. The default is the container's or the parent's.
+	Workspace string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// What refusals call the file. The default is intent.yaml.
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IntentFile) Reset() {
+	*x = IntentFile{}
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IntentFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IntentFile) ProtoMessage() {}
+
+func (x *IntentFile) ProtoReflect() protoreflect.Message {
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IntentFile.ProtoReflect.Descriptor instead.
+func (*IntentFile) Descriptor() ([]byte, []int) {
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *IntentFile) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *IntentFile) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *IntentFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type Proposal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An intent that the intentd command or the Go client has resolved, in CBOR.
+	Proposal      []byte `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	Version       []byte `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Proposal) Reset() {
+	*x = Proposal{}
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Proposal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Proposal) ProtoMessage() {}
+
+func (x *Proposal) ProtoReflect() protoreflect.Message {
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
+func (*Proposal) Descriptor() ([]byte, []int) {
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Proposal) GetProposal() []byte {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+func (x *Proposal) GetVersion() []byte {
+	if x != nil {
+		return x.Version
+	}
+	return nil
+}
+
+// This and the next two have either an intent or a proposal.
 type CreateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A resolved intent, in CBOR. The client resolves it, since it has the files.
-	Proposal []byte `protobuf:"bytes,2,opt,name=proposal,proto3" json:"proposal,omitempty"`
 	// The ref of the container to delegate from, if any.
-	Parent        string `protobuf:"bytes,3,opt,name=parent,proto3" json:"parent,omitempty"`
+	Parent        string      `protobuf:"bytes,2,opt,name=parent,proto3" json:"parent,omitempty"`
+	Intent        *IntentFile `protobuf:"bytes,3,opt,name=intent,proto3" json:"intent,omitempty"`
+	Proposal      []byte      `protobuf:"bytes,4,opt,name=proposal,proto3" json:"proposal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[14]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1040,7 +1159,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[14]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1053,7 +1172,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{14}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CreateRequest) GetName() string {
@@ -1063,13 +1182,6 @@ func (x *CreateRequest) GetName() string {
 	return ""
 }
 
-func (x *CreateRequest) GetProposal() []byte {
-	if x != nil {
-		return x.Proposal
-	}
-	return nil
-}
-
 func (x *CreateRequest) GetParent() string {
 	if x != nil {
 		return x.Parent
@@ -1077,30 +1189,45 @@ func (x *CreateRequest) GetParent() string {
 	return ""
 }
 
-type AmendRequest struct {
+func (x *CreateRequest) GetIntent() *IntentFile {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *CreateRequest) GetProposal() []byte {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+type NarrowRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ref           string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
-	Proposal      []byte                 `protobuf:"bytes,2,opt,name=proposal,proto3" json:"proposal,omitempty"`
-	Deadline      *durationpb.Duration   `protobuf:"bytes,3,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	Deadline      *durationpb.Duration   `protobuf:"bytes,2,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	Intent        *IntentFile            `protobuf:"bytes,3,opt,name=intent,proto3" json:"intent,omitempty"`
+	Proposal      []byte                 `protobuf:"bytes,4,opt,name=proposal,proto3" json:"proposal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *AmendRequest) Reset() {
-	*x = AmendRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[15]
+func (x *NarrowRequest) Reset() {
+	*x = NarrowRequest{}
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *AmendRequest) String() string {
+func (x *NarrowRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*AmendRequest) ProtoMessage() {}
+func (*NarrowRequest) ProtoMessage() {}
 
-func (x *AmendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[15]
+func (x *NarrowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1111,28 +1238,112 @@ func (x *AmendRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use AmendRequest.ProtoReflect.Descriptor instead.
-func (*AmendRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{15}
+// Deprecated: Use NarrowRequest.ProtoReflect.Descriptor instead.
+func (*NarrowRequest) Descriptor() ([]byte, []int) {
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{17}
 }
 
-func (x *AmendRequest) GetRef() string {
+func (x *NarrowRequest) GetRef() string {
 	if x != nil {
 		return x.Ref
 	}
 	return ""
 }
 
-func (x *AmendRequest) GetProposal() []byte {
+func (x *NarrowRequest) GetDeadline() *durationpb.Duration {
+	if x != nil {
+		return x.Deadline
+	}
+	return nil
+}
+
+func (x *NarrowRequest) GetIntent() *IntentFile {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *NarrowRequest) GetProposal() []byte {
 	if x != nil {
 		return x.Proposal
 	}
 	return nil
 }
 
-func (x *AmendRequest) GetDeadline() *durationpb.Duration {
+type ReanchorRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Ref      string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	Deadline *durationpb.Duration   `protobuf:"bytes,2,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	Intent   *IntentFile            `protobuf:"bytes,3,opt,name=intent,proto3" json:"intent,omitempty"`
+	Proposal []byte                 `protobuf:"bytes,4,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	// The version from GetProposal, if the call is to fail with the code aborted once that is out of date.
+	Replaces      []byte `protobuf:"bytes,5,opt,name=replaces,proto3" json:"replaces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReanchorRequest) Reset() {
+	*x = ReanchorRequest{}
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReanchorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReanchorRequest) ProtoMessage() {}
+
+func (x *ReanchorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReanchorRequest.ProtoReflect.Descriptor instead.
+func (*ReanchorRequest) Descriptor() ([]byte, []int) {
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ReanchorRequest) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *ReanchorRequest) GetDeadline() *durationpb.Duration {
 	if x != nil {
 		return x.Deadline
+	}
+	return nil
+}
+
+func (x *ReanchorRequest) GetIntent() *IntentFile {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *ReanchorRequest) GetProposal() []byte {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+func (x *ReanchorRequest) GetReplaces() []byte {
+	if x != nil {
+		return x.Replaces
 	}
 	return nil
 }
@@ -1148,7 +1359,7 @@ type RevokeRequest struct {
 
 func (x *RevokeRequest) Reset() {
 	*x = RevokeRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[16]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1160,7 +1371,7 @@ func (x *RevokeRequest) String() string {
 func (*RevokeRequest) ProtoMessage() {}
 
 func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[16]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1173,7 +1384,7 @@ func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeRequest.ProtoReflect.Descriptor instead.
 func (*RevokeRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{16}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RevokeRequest) GetRef() string {
@@ -1211,7 +1422,7 @@ type AskRequest struct {
 
 func (x *AskRequest) Reset() {
 	*x = AskRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[17]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1223,7 +1434,7 @@ func (x *AskRequest) String() string {
 func (*AskRequest) ProtoMessage() {}
 
 func (x *AskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[17]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1236,7 +1447,7 @@ func (x *AskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskRequest.ProtoReflect.Descriptor instead.
 func (*AskRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{17}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AskRequest) GetRef() string {
@@ -1278,7 +1489,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[18]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1290,7 +1501,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[18]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1303,7 +1514,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{18}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Report) GetContainer() *Container {
@@ -1338,7 +1549,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[19]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1350,7 +1561,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[19]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1363,7 +1574,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{19}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Answer) GetActor() *Actor {
@@ -1397,7 +1608,7 @@ type RemoveRequest struct {
 
 func (x *RemoveRequest) Reset() {
 	*x = RemoveRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[20]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1409,7 +1620,7 @@ func (x *RemoveRequest) String() string {
 func (*RemoveRequest) ProtoMessage() {}
 
 func (x *RemoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[20]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1422,7 +1633,7 @@ func (x *RemoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveRequest.ProtoReflect.Descriptor instead.
 func (*RemoveRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{20}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RemoveRequest) GetRef() string {
@@ -1447,7 +1658,7 @@ type Removed struct {
 
 func (x *Removed) Reset() {
 	*x = Removed{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[21]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1670,7 @@ func (x *Removed) String() string {
 func (*Removed) ProtoMessage() {}
 
 func (x *Removed) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[21]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1683,7 @@ func (x *Removed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Removed.ProtoReflect.Descriptor instead.
 func (*Removed) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{21}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{24}
 }
 
 type PruneRequest struct {
@@ -1483,7 +1694,7 @@ type PruneRequest struct {
 
 func (x *PruneRequest) Reset() {
 	*x = PruneRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[22]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1706,7 @@ func (x *PruneRequest) String() string {
 func (*PruneRequest) ProtoMessage() {}
 
 func (x *PruneRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[22]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1719,7 @@ func (x *PruneRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PruneRequest.ProtoReflect.Descriptor instead.
 func (*PruneRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{22}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{25}
 }
 
 type Pruned struct {
@@ -1520,7 +1731,7 @@ type Pruned struct {
 
 func (x *Pruned) Reset() {
 	*x = Pruned{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[23]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1532,7 +1743,7 @@ func (x *Pruned) String() string {
 func (*Pruned) ProtoMessage() {}
 
 func (x *Pruned) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[23]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1545,7 +1756,7 @@ func (x *Pruned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pruned.ProtoReflect.Descriptor instead.
 func (*Pruned) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{23}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Pruned) GetContainers() []*Container {
@@ -1565,7 +1776,7 @@ type GrantRequest struct {
 
 func (x *GrantRequest) Reset() {
 	*x = GrantRequest{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[24]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +1788,7 @@ func (x *GrantRequest) String() string {
 func (*GrantRequest) ProtoMessage() {}
 
 func (x *GrantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[24]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1801,7 @@ func (x *GrantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantRequest.ProtoReflect.Descriptor instead.
 func (*GrantRequest) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{24}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GrantRequest) GetRef() string {
@@ -1616,7 +1827,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[25]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1628,7 +1839,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_intentd_api_v1_containers_proto_msgTypes[25]
+	mi := &file_intentd_api_v1_containers_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1641,7 +1852,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{25}
+	return file_intentd_api_v1_containers_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Grant) GetGrant() []byte {
@@ -1736,15 +1947,31 @@ const file_intentd_api_v1_containers_proto_rawDesc = "" +
 	"\x06Record\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\"\x1f\n" +
 	"\x03Key\x12\x18\n" +
-	"\aed25519\x18\x01 \x01(\fR\aed25519\"W\n" +
+	"\aed25519\x18\x01 \x01(\fR\aed25519\"R\n" +
+	"\n" +
+	"IntentFile\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1c\n" +
+	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"@\n" +
+	"\bProposal\x12\x1a\n" +
+	"\bproposal\x18\x01 \x01(\fR\bproposal\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\fR\aversion\"\x87\x01\n" +
 	"\rCreateRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bproposal\x18\x02 \x01(\fR\bproposal\x12\x16\n" +
-	"\x06parent\x18\x03 \x01(\tR\x06parent\"s\n" +
-	"\fAmendRequest\x12\x10\n" +
-	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1a\n" +
-	"\bproposal\x18\x02 \x01(\fR\bproposal\x125\n" +
-	"\bdeadline\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\"p\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06parent\x18\x02 \x01(\tR\x06parent\x12.\n" +
+	"\x06intent\x18\x03 \x01(\v2\x16.intentd.v1.IntentFileR\x06intent\x12\x1a\n" +
+	"\bproposal\x18\x04 \x01(\fR\bproposal\"\xa4\x01\n" +
+	"\rNarrowRequest\x12\x10\n" +
+	"\x03ref\x18\x01 \x01(\tR\x03ref\x125\n" +
+	"\bdeadline\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x12.\n" +
+	"\x06intent\x18\x03 \x01(\v2\x16.intentd.v1.IntentFileR\x06intent\x12\x1a\n" +
+	"\bproposal\x18\x04 \x01(\fR\bproposal\"\xc2\x01\n" +
+	"\x0fReanchorRequest\x12\x10\n" +
+	"\x03ref\x18\x01 \x01(\tR\x03ref\x125\n" +
+	"\bdeadline\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x12.\n" +
+	"\x06intent\x18\x03 \x01(\v2\x16.intentd.v1.IntentFileR\x06intent\x12\x1a\n" +
+	"\bproposal\x18\x04 \x01(\fR\bproposal\x12\x1a\n" +
+	"\breplaces\x18\x05 \x01(\fR\breplaces\"p\n" +
 	"\rRevokeRequest\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x125\n" +
@@ -1776,7 +2003,7 @@ const file_intentd_api_v1_containers_proto_rawDesc = "" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\tR\x04step\"\x1d\n" +
 	"\x05Grant\x12\x14\n" +
-	"\x05grant\x18\x01 \x01(\fR\x05grant2\xbe\x06\n" +
+	"\x05grant\x18\x01 \x01(\fR\x05grant2\xf8\x06\n" +
 	"\x10ContainerService\x127\n" +
 	"\x04List\x12\x17.intentd.v1.ListRequest\x1a\x14.intentd.v1.Listings0\x01\x129\n" +
 	"\x05Watch\x12\x18.intentd.v1.WatchRequest\x1a\x14.intentd.v1.Listings0\x01\x12/\n" +
@@ -1785,9 +2012,10 @@ const file_intentd_api_v1_containers_proto_rawDesc = "" +
 	"\x06Verify\x12\x0f.intentd.v1.Ref\x1a\x12.intentd.v1.Record\x12-\n" +
 	"\x06Export\x12\x0f.intentd.v1.Ref\x1a\x12.intentd.v1.Record\x12*\n" +
 	"\x06GetKey\x12\x0f.intentd.v1.Ref\x1a\x0f.intentd.v1.Key\x12:\n" +
-	"\x06Create\x12\x19.intentd.v1.CreateRequest\x1a\x15.intentd.v1.Container\x126\n" +
-	"\x06Narrow\x12\x18.intentd.v1.AmendRequest\x1a\x12.intentd.v1.Report\x128\n" +
-	"\bReanchor\x12\x18.intentd.v1.AmendRequest\x1a\x12.intentd.v1.Report\x127\n" +
+	"\x06Create\x12\x19.intentd.v1.CreateRequest\x1a\x15.intentd.v1.Container\x127\n" +
+	"\x06Narrow\x12\x19.intentd.v1.NarrowRequest\x1a\x12.intentd.v1.Report\x12;\n" +
+	"\bReanchor\x12\x1b.intentd.v1.ReanchorRequest\x1a\x12.intentd.v1.Report\x124\n" +
+	"\vGetProposal\x12\x0f.intentd.v1.Ref\x1a\x14.intentd.v1.Proposal\x127\n" +
 	"\x06Revoke\x12\x19.intentd.v1.RevokeRequest\x1a\x12.intentd.v1.Report\x121\n" +
 	"\x03Ask\x12\x16.intentd.v1.AskRequest\x1a\x12.intentd.v1.Report\x128\n" +
 	"\x06Remove\x12\x19.intentd.v1.RemoveRequest\x1a\x13.intentd.v1.Removed\x125\n" +
@@ -1806,7 +2034,7 @@ func file_intentd_api_v1_containers_proto_rawDescGZIP() []byte {
 	return file_intentd_api_v1_containers_proto_rawDescData
 }
 
-var file_intentd_api_v1_containers_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_intentd_api_v1_containers_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_intentd_api_v1_containers_proto_goTypes = []any{
 	(*Ref)(nil),                   // 0: intentd.v1.Ref
 	(*Container)(nil),             // 1: intentd.v1.Container
@@ -1822,75 +2050,84 @@ var file_intentd_api_v1_containers_proto_goTypes = []any{
 	(*Refusal)(nil),               // 11: intentd.v1.Refusal
 	(*Record)(nil),                // 12: intentd.v1.Record
 	(*Key)(nil),                   // 13: intentd.v1.Key
-	(*CreateRequest)(nil),         // 14: intentd.v1.CreateRequest
-	(*AmendRequest)(nil),          // 15: intentd.v1.AmendRequest
-	(*RevokeRequest)(nil),         // 16: intentd.v1.RevokeRequest
-	(*AskRequest)(nil),            // 17: intentd.v1.AskRequest
-	(*Report)(nil),                // 18: intentd.v1.Report
-	(*Answer)(nil),                // 19: intentd.v1.Answer
-	(*RemoveRequest)(nil),         // 20: intentd.v1.RemoveRequest
-	(*Removed)(nil),               // 21: intentd.v1.Removed
-	(*PruneRequest)(nil),          // 22: intentd.v1.PruneRequest
-	(*Pruned)(nil),                // 23: intentd.v1.Pruned
-	(*GrantRequest)(nil),          // 24: intentd.v1.GrantRequest
-	(*Grant)(nil),                 // 25: intentd.v1.Grant
-	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(*IntentFile)(nil),            // 14: intentd.v1.IntentFile
+	(*Proposal)(nil),              // 15: intentd.v1.Proposal
+	(*CreateRequest)(nil),         // 16: intentd.v1.CreateRequest
+	(*NarrowRequest)(nil),         // 17: intentd.v1.NarrowRequest
+	(*ReanchorRequest)(nil),       // 18: intentd.v1.ReanchorRequest
+	(*RevokeRequest)(nil),         // 19: intentd.v1.RevokeRequest
+	(*AskRequest)(nil),            // 20: intentd.v1.AskRequest
+	(*Report)(nil),                // 21: intentd.v1.Report
+	(*Answer)(nil),                // 22: intentd.v1.Answer
+	(*RemoveRequest)(nil),         // 23: intentd.v1.RemoveRequest
+	(*Removed)(nil),               // 24: intentd.v1.Removed
+	(*PruneRequest)(nil),          // 25: intentd.v1.PruneRequest
+	(*Pruned)(nil),                // 26: intentd.v1.Pruned
+	(*GrantRequest)(nil),          // 27: intentd.v1.GrantRequest
+	(*Grant)(nil),                 // 28: intentd.v1.Grant
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
 }
 var file_intentd_api_v1_containers_proto_depIdxs = []int32{
-	26, // 0: intentd.v1.Container.created:type_name -> google.protobuf.Timestamp
-	26, // 1: intentd.v1.Container.expires:type_name -> google.protobuf.Timestamp
-	26, // 2: intentd.v1.Actor.started:type_name -> google.protobuf.Timestamp
+	29, // 0: intentd.v1.Container.created:type_name -> google.protobuf.Timestamp
+	29, // 1: intentd.v1.Container.expires:type_name -> google.protobuf.Timestamp
+	29, // 2: intentd.v1.Actor.started:type_name -> google.protobuf.Timestamp
 	1,  // 3: intentd.v1.Listing.container:type_name -> intentd.v1.Container
 	3,  // 4: intentd.v1.Listings.updated:type_name -> intentd.v1.Listing
 	3,  // 5: intentd.v1.Detail.listing:type_name -> intentd.v1.Listing
 	2,  // 6: intentd.v1.Detail.actors:type_name -> intentd.v1.Actor
 	10, // 7: intentd.v1.Entries.entries:type_name -> intentd.v1.Entry
-	26, // 8: intentd.v1.Entry.time:type_name -> google.protobuf.Timestamp
+	29, // 8: intentd.v1.Entry.time:type_name -> google.protobuf.Timestamp
 	11, // 9: intentd.v1.Entry.refusal:type_name -> intentd.v1.Refusal
-	27, // 10: intentd.v1.AmendRequest.deadline:type_name -> google.protobuf.Duration
-	27, // 11: intentd.v1.RevokeRequest.deadline:type_name -> google.protobuf.Duration
-	27, // 12: intentd.v1.AskRequest.deadline:type_name -> google.protobuf.Duration
-	1,  // 13: intentd.v1.Report.container:type_name -> intentd.v1.Container
-	1,  // 14: intentd.v1.Report.delegates:type_name -> intentd.v1.Container
-	19, // 15: intentd.v1.Report.answers:type_name -> intentd.v1.Answer
-	2,  // 16: intentd.v1.Answer.actor:type_name -> intentd.v1.Actor
-	1,  // 17: intentd.v1.Pruned.containers:type_name -> intentd.v1.Container
-	4,  // 18: intentd.v1.ContainerService.List:input_type -> intentd.v1.ListRequest
-	5,  // 19: intentd.v1.ContainerService.Watch:input_type -> intentd.v1.WatchRequest
-	0,  // 20: intentd.v1.ContainerService.Describe:input_type -> intentd.v1.Ref
-	8,  // 21: intentd.v1.ContainerService.Log:input_type -> intentd.v1.LogRequest
-	0,  // 22: intentd.v1.ContainerService.Verify:input_type -> intentd.v1.Ref
-	0,  // 23: intentd.v1.ContainerService.Export:input_type -> intentd.v1.Ref
-	0,  // 24: intentd.v1.ContainerService.GetKey:input_type -> intentd.v1.Ref
-	14, // 25: intentd.v1.ContainerService.Create:input_type -> intentd.v1.CreateRequest
-	15, // 26: intentd.v1.ContainerService.Narrow:input_type -> intentd.v1.AmendRequest
-	15, // 27: intentd.v1.ContainerService.Reanchor:input_type -> intentd.v1.AmendRequest
-	16, // 28: intentd.v1.ContainerService.Revoke:input_type -> intentd.v1.RevokeRequest
-	17, // 29: intentd.v1.ContainerService.Ask:input_type -> intentd.v1.AskRequest
-	20, // 30: intentd.v1.ContainerService.Remove:input_type -> intentd.v1.RemoveRequest
-	22, // 31: intentd.v1.ContainerService.Prune:input_type -> intentd.v1.PruneRequest
-	24, // 32: intentd.v1.ContainerService.ExportGrant:input_type -> intentd.v1.GrantRequest
-	6,  // 33: intentd.v1.ContainerService.List:output_type -> intentd.v1.Listings
-	6,  // 34: intentd.v1.ContainerService.Watch:output_type -> intentd.v1.Listings
-	7,  // 35: intentd.v1.ContainerService.Describe:output_type -> intentd.v1.Detail
-	9,  // 36: intentd.v1.ContainerService.Log:output_type -> intentd.v1.Entries
-	12, // 37: intentd.v1.ContainerService.Verify:output_type -> intentd.v1.Record
-	12, // 38: intentd.v1.ContainerService.Export:output_type -> intentd.v1.Record
-	13, // 39: intentd.v1.ContainerService.GetKey:output_type -> intentd.v1.Key
-	1,  // 40: intentd.v1.ContainerService.Create:output_type -> intentd.v1.Container
-	18, // 41: intentd.v1.ContainerService.Narrow:output_type -> intentd.v1.Report
-	18, // 42: intentd.v1.ContainerService.Reanchor:output_type -> intentd.v1.Report
-	18, // 43: intentd.v1.ContainerService.Revoke:output_type -> intentd.v1.Report
-	18, // 44: intentd.v1.ContainerService.Ask:output_type -> intentd.v1.Report
-	21, // 45: intentd.v1.ContainerService.Remove:output_type -> intentd.v1.Removed
-	23, // 46: intentd.v1.ContainerService.Prune:output_type -> intentd.v1.Pruned
-	25, // 47: intentd.v1.ContainerService.ExportGrant:output_type -> intentd.v1.Grant
-	33, // [33:48] is the sub-list for method output_type
-	18, // [18:33] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	14, // 10: intentd.v1.CreateRequest.intent:type_name -> intentd.v1.IntentFile
+	30, // 11: intentd.v1.NarrowRequest.deadline:type_name -> google.protobuf.Duration
+	14, // 12: intentd.v1.NarrowRequest.intent:type_name -> intentd.v1.IntentFile
+	30, // 13: intentd.v1.ReanchorRequest.deadline:type_name -> google.protobuf.Duration
+	14, // 14: intentd.v1.ReanchorRequest.intent:type_name -> intentd.v1.IntentFile
+	30, // 15: intentd.v1.RevokeRequest.deadline:type_name -> google.protobuf.Duration
+	30, // 16: intentd.v1.AskRequest.deadline:type_name -> google.protobuf.Duration
+	1,  // 17: intentd.v1.Report.container:type_name -> intentd.v1.Container
+	1,  // 18: intentd.v1.Report.delegates:type_name -> intentd.v1.Container
+	22, // 19: intentd.v1.Report.answers:type_name -> intentd.v1.Answer
+	2,  // 20: intentd.v1.Answer.actor:type_name -> intentd.v1.Actor
+	1,  // 21: intentd.v1.Pruned.containers:type_name -> intentd.v1.Container
+	4,  // 22: intentd.v1.ContainerService.List:input_type -> intentd.v1.ListRequest
+	5,  // 23: intentd.v1.ContainerService.Watch:input_type -> intentd.v1.WatchRequest
+	0,  // 24: intentd.v1.ContainerService.Describe:input_type -> intentd.v1.Ref
+	8,  // 25: intentd.v1.ContainerService.Log:input_type -> intentd.v1.LogRequest
+	0,  // 26: intentd.v1.ContainerService.Verify:input_type -> intentd.v1.Ref
+	0,  // 27: intentd.v1.ContainerService.Export:input_type -> intentd.v1.Ref
+	0,  // 28: intentd.v1.ContainerService.GetKey:input_type -> intentd.v1.Ref
+	16, // 29: intentd.v1.ContainerService.Create:input_type -> intentd.v1.CreateRequest
+	17, // 30: intentd.v1.ContainerService.Narrow:input_type -> intentd.v1.NarrowRequest
+	18, // 31: intentd.v1.ContainerService.Reanchor:input_type -> intentd.v1.ReanchorRequest
+	0,  // 32: intentd.v1.ContainerService.GetProposal:input_type -> intentd.v1.Ref
+	19, // 33: intentd.v1.ContainerService.Revoke:input_type -> intentd.v1.RevokeRequest
+	20, // 34: intentd.v1.ContainerService.Ask:input_type -> intentd.v1.AskRequest
+	23, // 35: intentd.v1.ContainerService.Remove:input_type -> intentd.v1.RemoveRequest
+	25, // 36: intentd.v1.ContainerService.Prune:input_type -> intentd.v1.PruneRequest
+	27, // 37: intentd.v1.ContainerService.ExportGrant:input_type -> intentd.v1.GrantRequest
+	6,  // 38: intentd.v1.ContainerService.List:output_type -> intentd.v1.Listings
+	6,  // 39: intentd.v1.ContainerService.Watch:output_type -> intentd.v1.Listings
+	7,  // 40: intentd.v1.ContainerService.Describe:output_type -> intentd.v1.Detail
+	9,  // 41: intentd.v1.ContainerService.Log:output_type -> intentd.v1.Entries
+	12, // 42: intentd.v1.ContainerService.Verify:output_type -> intentd.v1.Record
+	12, // 43: intentd.v1.ContainerService.Export:output_type -> intentd.v1.Record
+	13, // 44: intentd.v1.ContainerService.GetKey:output_type -> intentd.v1.Key
+	1,  // 45: intentd.v1.ContainerService.Create:output_type -> intentd.v1.Container
+	21, // 46: intentd.v1.ContainerService.Narrow:output_type -> intentd.v1.Report
+	21, // 47: intentd.v1.ContainerService.Reanchor:output_type -> intentd.v1.Report
+	15, // 48: intentd.v1.ContainerService.GetProposal:output_type -> intentd.v1.Proposal
+	21, // 49: intentd.v1.ContainerService.Revoke:output_type -> intentd.v1.Report
+	21, // 50: intentd.v1.ContainerService.Ask:output_type -> intentd.v1.Report
+	24, // 51: intentd.v1.ContainerService.Remove:output_type -> intentd.v1.Removed
+	26, // 52: intentd.v1.ContainerService.Prune:output_type -> intentd.v1.Pruned
+	28, // 53: intentd.v1.ContainerService.ExportGrant:output_type -> intentd.v1.Grant
+	38, // [38:54] is the sub-list for method output_type
+	22, // [22:38] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_intentd_api_v1_containers_proto_init() }
@@ -1904,7 +2141,7 @@ func file_intentd_api_v1_containers_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_intentd_api_v1_containers_proto_rawDesc), len(file_intentd_api_v1_containers_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
