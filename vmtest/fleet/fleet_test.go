@@ -35,8 +35,8 @@ func TestRemoteActorSleepsThroughANarrowingAndIsRevoked(t *testing.T) {
 func TestANodeRunsAnIntentSentAsTextUnderItsOwnCeiling(t *testing.T) {
 	f := newFleet(t, "1m")
 	n := f.newNode(1)
-	n.Env = append(n.Env, "XDG_CONFIG_HOME="+n.Path("config"))
-	n.Write("config/intentd/ceiling.yaml", "allow: {read: [.], exec: [/usr/bin]}\ndeny: {read: [./secret]}\n")
+	n.Env = append(n.Env, "XDG_CONFIG_HOME="+n.Path("../config"))
+	n.Write("../config/intentd/ceiling.yaml", "allow: {read: [.], exec: [/usr/bin]}\ndeny: {read: [./secret]}\n")
 	n.start("run", "--grant", "job.grant", "true").Wait().Expect(125, "this node's ceiling doesn't admit the grant")
 
 	request := fmt.Sprintf(`{"name": "text", "intent": {"workspace": %q, "text": "allow: {read: ., exec: /usr/bin/cat}"}}`, n.Workspace)
