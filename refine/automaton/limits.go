@@ -23,9 +23,6 @@ const (
 	// signaturesKept is how many signatures of states are remembered from one split of a class to the next.
 	signaturesKept = 1000
 
-	// poolSize is how many nodes of subsets are allocated at a time.
-	poolSize = 1 << 12
-
 	// statesBlamed is how many of the last states are searched for the pattern that made too many.
 	statesBlamed = 1000
 )

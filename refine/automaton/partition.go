@@ -17,6 +17,8 @@ type partition struct {
 
 type span struct{ start, end int32 }
 
+func (s span) size() int32 { return s.end - s.start }
+
 func newPartition(size int) *partition {
 	p := &partition{states: make([]State, size), class: make([]int32, size), spans: []span{{0, int32(size)}}}
 	for at := range p.states {
@@ -26,7 +28,7 @@ func newPartition(size int) *partition {
 	return p
 }
 
-func (p *partition) size(class int32) int32 { return p.spans[class].end - p.spans[class].start }
+func (p *partition) size(class int32) int32 { return p.spans[class].size() }
 
 // split parts the dirty members of a class by their key. The other members are one more part: each dirty one leads
 // to a class that is newer than any of theirs.
@@ -56,10 +58,10 @@ func (p *partition) split(class int32, dirty []State, keyOf func(State) int32) {
 	}
 	parts = append(parts, span{next, whole.end})
 
-	largest := slices.MaxFunc(parts, func(a, b span) int { return cmp.Compare(a.end-a.start, b.end-b.start) })
+	largest := slices.MaxFunc(parts, func(a, b span) int { return cmp.Compare(a.size(), b.size()) })
 	p.spans[class] = largest
 	for _, part := range parts {
-		if part == largest || part.start == part.end {
+		if part == largest || part.size() == 0 {
 			continue
 		}
 		for _, at := range p.states[part.start:part.end] {
