@@ -39,15 +39,20 @@ const (
 	undeclared                // No allow rule of the layer covers it.
 	denied                    // A deny rule does.
 	pinnedFolder              // Moving the folder would change what a deny rule covers.
-	notInternal
+	notInternal               // The address is public, and the layer is internal-only.
 	admitted
 )
 
+// outcome is a decision, with the layer and the rule that made it.
 type outcome struct {
 	cause  cause
 	access Access // The part that was refused: for a rename, one of its names.
 	layer  int
 	rule   *Rule
+}
+
+func cannotDecide(access Access) outcome {
+	return outcome{cause: undecidable, access: access, layer: baselineLayer}
 }
 
 func (p *Policy) decide(access Access) outcome {
@@ -64,7 +69,7 @@ func (p *Policy) decide(access Access) outcome {
 	case access.Key.TakesEndpoint():
 		return p.decidePeer(access)
 	}
-	return outcome{cause: undecidable, access: access, layer: baselineLayer}
+	return cannotDecide(access)
 }
 
 // judge is the decision, given the rules that cover the access: deny wins, and silence refuses.
@@ -74,14 +79,14 @@ func (p *Policy) judge(access Access, covering []placed) outcome {
 		return outcome{denied, access, baselineLayer, rule}
 	}
 	result := outcome{admitted, access, baselineLayer, first(covering, baselineLayer, false)}
-	baseline := result.rule != nil
+	baselineAllows := result.rule != nil
 	for layer := range p.authority.Layers {
 		if rule := first(covering, layer, true); rule != nil {
 			return outcome{denied, access, layer, rule}
 		}
 		if rule := first(covering, layer, false); rule != nil {
 			result.layer, result.rule = layer, rule
-		} else if !baseline {
+		} else if !baselineAllows {
 			return outcome{undeclared, access, layer, nil}
 		}
 	}

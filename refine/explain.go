@@ -2,6 +2,7 @@ package refine
 
 import (
 	"fmt"
+	"net/netip"
 	"path"
 	"slices"
 	"strconv"
@@ -55,22 +56,9 @@ func (p *Policy) explainUndeclared(refusal *Refusal, layer Layer, access Access)
 		return
 	}
 
-	var declared []string
-	for _, rule := range layer.Allow {
-		if rule.Key != access.Key {
-			continue
-		}
-		if spelled := rule.spelling(); len(declared) <= maxRulesShown && !slices.Contains(declared, spelled) {
-			declared = append(declared, spelled)
-		}
+	if refusal.Declared = declaredUnder(layer, access.Key); refusal.Declared == "" {
+		refusal.Violation, refusal.Declared = ExtraCapability, "nothing"
 	}
-	switch {
-	case len(declared) == 0:
-		refusal.Violation, declared = ExtraCapability, []string{"nothing"}
-	case len(declared) > maxRulesShown:
-		declared[maxRulesShown] = "…"
-	}
-	refusal.Declared = strings.Join(declared, ", ")
 	if refusal.Line = layer.Lines.Keys[access.Key]; refusal.Line == 0 {
 		refusal.Line = layer.Lines.Allow
 	}
@@ -80,7 +68,21 @@ func (p *Policy) explainUndeclared(refusal *Refusal, layer Layer, access Access)
 	refusal.Note = lookalike(layer, access.Path)
 }
 
-func (r Rule) spelling() string {
+// declaredUnder lists the first few things that a layer allows under a key.
+func declaredUnder(layer Layer, key Key) string {
+	var declared []string
+	for at := range layer.Allow {
+		if rule := &layer.Allow[at]; rule.Key == key && !slices.Contains(declared, rule.spelling()) {
+			if len(declared) == maxRulesShown {
+				return strings.Join(append(declared, "…"), ", ")
+			}
+			declared = append(declared, rule.spelling())
+		}
+	}
+	return strings.Join(declared, ", ")
+}
+
+func (r *Rule) spelling() string {
 	if r.Preset != "" {
 		return "use " + r.Preset
 	}
@@ -92,7 +94,7 @@ func (p *Policy) spell(access Access) string {
 	workspace := p.authority.Workspace
 	switch {
 	case access.Key == Listen && access.Peer.Addr.IsUnspecified():
-		access.Peer.Addr = Peer{}.Addr
+		access.Peer.Addr = netip.Addr{}
 		return strings.Replace(access.Target(), "*:", "", 1)
 	case !access.Key.TakesPath() || workspace == "" || !Beneath(access.Path, workspace):
 		return access.Target()

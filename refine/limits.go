@@ -18,6 +18,9 @@ const (
 	// shortList is the length up to which a list is searched in order and not through an index.
 	shortList = 4
 
+	// usualMatches is how many rules can cover one access before deciding it allocates.
+	usualMatches = 16
+
 	maxObjectiveShown = 28
 	maxRulesShown     = 5
 )

@@ -1,8 +1,11 @@
 package refine
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 )
 
 // Excess shows that a child admits something that its parent doesn't.
@@ -42,15 +45,56 @@ func (l Layer) Under(parent Layer) Layer {
 // Narrows returns nil if the parent admits everything that the child, under it, admits. The answer is exact.
 // The error is a [*RuleError].
 func Narrows(child, parent Layer) (*Excess, error) {
-	var policies [3]*Policy
-	for index, layers := range [...][]Layer{{child.Under(parent)}, {parent}, {parent, child}} {
-		var err error
-		if policies[index], err = Compile(Authority{Baseline: SystemOnly, Layers: layers}); err != nil {
-			return nil, err
+	if excess, err := narrowsRules(child, parent); excess != nil || err != nil {
+		return excess, err
+	}
+	if excess := narrowsOperations(child.Operations, parent.Operations); excess != nil {
+		return &Excess{Line: excess.Declaration.Line, Operation: excess, Refusal: parent.PlaceRefusal(excess.Refusal)}, nil
+	}
+	if line, err := narrowsGate(&child, &parent); err != nil {
+		return nil, &RuleError{File: child.File, Line: line, Err: err}
+	}
+	return nil, narrowsSecrets(&child, &parent)
+}
+
+// narrowsRules tries a smaller question first. The child inherits every deny, so it is within the parent if its allows
+// are within some of the parent's. That spares the usual case most of its automaton.
+func narrowsRules(child, parent Layer) (*Excess, error) {
+	if excess, err := findExcess(Layer{Allow: child.Allow}, Layer{Allow: likelyToCover(parent.Allow, child.Allow)}); excess == nil && err == nil {
+		return nil, nil
+	}
+	return findExcess(child, parent)
+}
+
+// likelyToCover leaves out the rules on a path or a host that none of the inner rules starts at or beneath.
+func likelyToCover(outer, inner []Rule) (likely []Rule) {
+	places := map[string]bool{"": true}
+	for _, rule := range inner {
+		places[rule.Endpoint.Name] = true
+		for folder := rule.Path.Base; !places[folder]; folder = path.Dir(folder) {
+			places[folder] = true
 		}
 	}
-	inner, outer, both := policies[0], policies[1], policies[2]
+	for at := range outer {
+		rule := &outer[at]
+		if places[rule.Path.Base] && (places[rule.Endpoint.Name] || strings.Contains(rule.Endpoint.Name, "*")) {
+			likely = append(likely, *rule)
+		}
+	}
+	return likely
+}
 
+// findExcess puts one access of each class to both layers.
+func findExcess(child, parent Layer) (*Excess, error) {
+	compile := func(layers ...Layer) (*Policy, error) {
+		return Compile(Authority{Baseline: SystemOnly, Layers: layers})
+	}
+	both, bothErr := compile(parent, child)
+	inner, innerErr := compile(child.Under(parent))
+	outer, outerErr := compile(parent)
+	if err := cmp.Or(bothErr, innerErr, outerErr); err != nil {
+		return nil, err
+	}
 	accesses, err := both.representatives(inner, outer)
 	if err != nil {
 		return nil, err
@@ -60,12 +104,5 @@ func Narrows(child, parent Layer) (*Excess, error) {
 			return &Excess{Line: result.rule.Line, Access: access, Refusal: outer.Refine(access)}, nil
 		}
 	}
-
-	if excess := narrowsOperations(child.Operations, parent.Operations); excess != nil {
-		return &Excess{Line: excess.Declaration.Line, Operation: excess, Refusal: parent.PlaceRefusal(excess.Refusal)}, nil
-	}
-	if line, err := narrowsGate(&child, &parent); err != nil {
-		return nil, &RuleError{File: child.File, Line: line, Err: err}
-	}
-	return nil, narrowsSecrets(&child, &parent)
+	return nil, nil
 }

@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// pathKinds puts the stronger keys first, so that a witness uses the key of the rule behind it.
-var pathKinds = [...]Access{{Key: Write}, {Key: Write, Folder: true}, {Key: Exec}, {Key: Read}, {Key: Exec, Interpreter: true}}
-
 // representatives yields one access from each class that the policy's rules can't tell apart.
 // The policy holds the rules of both inner and outer.
 func (p *Policy) representatives(inner, outer *Policy) (iter.Seq[Access], error) {

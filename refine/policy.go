@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Policy is an authority indexed for deciding syscalls. It is safe for concurrent use.
@@ -13,6 +14,8 @@ type Policy struct {
 	paths     pathIndex
 	peers     peerIndex
 	words     map[keyWord][]placed
+
+	pathAutomaton func() (PathAutomaton, error)
 }
 
 type keyWord struct {
@@ -70,6 +73,7 @@ func Compile(authority Authority) (*Policy, error) {
 	}
 	policy.paths.build(pathRules)
 	policy.peers.build(peerRules)
+	policy.pathAutomaton = sync.OnceValues(policy.buildPathAutomaton)
 	return policy, nil
 }
 

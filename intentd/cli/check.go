@@ -53,11 +53,11 @@ Exits 0 if the intent is valid, 1 if it exceeds a ceiling or a step exceeds it, 
 	return failsWith(statusBadInput, cmd)
 }
 
-// fitsKernel builds the kernel's tables, so that a pattern too costly to enforce is reported here, with its line.
+// fitsKernel reports a pattern that is too costly to enforce, with its line.
 func fitsKernel(intent *resolve.Intent) error {
 	policy, err := refine.Compile(intent.Authority())
 	if err == nil {
-		_, err = encode.Encode(policy)
+		err = encode.Fits(policy)
 	}
 	return err
 }

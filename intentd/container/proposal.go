@@ -59,7 +59,7 @@ func (s *Service) enforceable(terms lineage.Terms) error {
 	}
 	policy, err := refine.Compile(terms.Authority)
 	if err == nil {
-		_, err = encode.Encode(policy)
+		err = encode.Fits(policy)
 	}
 	return err
 }

@@ -165,8 +165,8 @@ func (h *host) usersProgram(name string) (string, error) {
 	}
 	_, folders := h.rootEnv()
 	root := newView(nil, h)
-	if files := root.lookPath(name, root.visiblePath(folders)); len(files) > 0 {
-		return files[0], nil
+	if file, found := root.lookPath(name, root.visiblePath(folders)); found {
+		return file, nil
 	}
 	return "", exec.ErrNotFound
 }

@@ -155,11 +155,11 @@ func (r *resolver) allowProgram(rule refine.Rule) ([]refine.Rule, error) {
 	var files []string
 	if r.kind == refine.KindCeiling {
 		// A ceiling is written for every intent and machine, and can't know which one will come first.
-		files = r.view.lookPath(rule.Text, r.everyPath())
-	} else if files = r.view.lookPath(rule.Text, r.path); len(files) == 0 {
+		files = slices.Collect(r.view.everyMatch(rule.Text, r.everyPath()))
+	} else if file, found := r.view.lookPath(rule.Text, r.path); found {
+		files = []string{file}
+	} else if rule.Preset == "" {
 		return nil, r.notOnPath(rule.Text)
-	} else {
-		files = files[:1]
 	}
 	rules := make([]refine.Rule, len(files))
 	for i, file := range files {

@@ -3,6 +3,7 @@ package resolve
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"os/exec"
 	"path"
@@ -45,15 +46,39 @@ func (v *view) program(name string) (file string, found bool) {
 	return route.target, err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// lookPath returns every file that a bare name stands for, the one that the guest would run first.
-func (v *view) lookPath(name string, folders []string) []string {
-	var files []string
-	for _, folder := range folders {
-		if file, found := v.program(folder + "/" + name); found && !slices.Contains(files, file) {
-			files = append(files, file)
+// everyMatch yields each file that a bare name stands for, starting with the one that the guest would run.
+func (v *view) everyMatch(name string, folders []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var files []string
+		for _, folder := range folders {
+			if !v.mayHold(folder, name) {
+				continue
+			}
+			if file, found := v.program(folder + "/" + name); found && !slices.Contains(files, file) {
+				if files = append(files, file); !yield(file) {
+					return
+				}
+			}
 		}
 	}
-	return files
+}
+
+// lookPath returns the file that the guest would run for a bare name.
+func (v *view) lookPath(name string, folders []string) (file string, found bool) {
+	for file := range v.everyMatch(name, folders) {
+		return file, true
+	}
+	return "", false
+}
+
+// mayHold rules a folder of PATH out with one syscall. Presets look for some two hundred names in each.
+func (v *view) mayHold(folder, name string) bool {
+	target, known := v.targets[folder]
+	if !known {
+		found, _ := v.follow(folder) // A loop of links holds no program.
+		target, v.targets[folder] = found.target, found.target
+	}
+	return exists(v.host.onDisk(path.Join(target, name)))
 }
 
 func (h *host) notOnPath(name string) error {

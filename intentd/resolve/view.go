@@ -63,10 +63,12 @@ type view struct {
 	shared pathSet
 	// skeleton has the folders on the way to a share, which show nothing else.
 	skeleton map[string]bool
+	// targets remembers where the folders of a PATH lead.
+	targets map[string]string
 }
 
 func newView(shared []refine.Path, h *host) *view {
-	v := &view{host: h, shared: newPathSet(shared...), skeleton: map[string]bool{"/": true}}
+	v := &view{host: h, shared: newPathSet(shared...), skeleton: map[string]bool{"/": true}, targets: map[string]string{}}
 	for _, p := range shared {
 		if p.Glob != "" {
 			v.skeleton[p.Base] = true

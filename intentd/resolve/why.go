@@ -73,11 +73,11 @@ func (r *resolver) access(key refine.Key, target string) (refine.Access, error) 
 // locate returns the path that the guest's kernel would decide on.
 func (r *resolver) locate(key refine.Key, name string) (string, error) {
 	if isBareName(key, name) {
-		files := r.view.lookPath(name, r.path)
-		if len(files) == 0 {
+		file, found := r.view.lookPath(name, r.path)
+		if !found {
 			return "", fmt.Errorf("%s: %w", name, r.notOnPath(name))
 		}
-		return files[0], nil
+		return file, nil
 	}
 	// A relative name starts at the caller's folder, as in a run. From a folder that has no run, at the workspace.
 	folder := r.folder

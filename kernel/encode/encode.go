@@ -18,19 +18,23 @@ func (t Tables) Cell(index int) uint32 { return binary.LittleEndian.Uint32(t[4*i
 
 // Encode compiles a policy. A rule that makes the tables too large is reported as a [*refine.RuleError].
 func Encode(policy *refine.Policy) (Tables, error) {
-	tables := newGraph()
-	if err := tables.addPaths(policy); err != nil {
+	g, err := newGraph(policy)
+	if err != nil {
 		return nil, err
 	}
-	if err := tables.addHosts(policy); err != nil {
+	states, size, err := g.placeStates()
+	if err != nil {
 		return nil, err
 	}
-	for key := range refine.NumKeys {
-		for position, word := range key.Words() {
-			if policy.Admits(refine.Access{Key: key, Word: word}) {
-				tables.words[key] |= 1 << position
-			}
-		}
+	g.addDenyClasses()
+	return g.pack(states, size), nil
+}
+
+// Fits returns the error that Encode would, at about half its cost.
+func Fits(policy *refine.Policy) error {
+	g, err := newGraph(policy)
+	if err == nil {
+		_, _, err = g.placeStates()
 	}
-	return tables.pack()
+	return err
 }

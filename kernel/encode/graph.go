@@ -10,6 +10,10 @@ type graph struct {
 	vertices []vertex
 	roots    map[Root]vertexID
 	words    [refine.NumKeys]uint32
+
+	// The states of paths are the vertices from pathOffset on.
+	paths      refine.PathAutomaton
+	pathOffset vertexID
 }
 
 type vertexID = int32
@@ -24,7 +28,20 @@ type vertex struct {
 	ports     vertexID
 }
 
-func newGraph() *graph { return &graph{vertices: make([]vertex, 1), roots: map[Root]vertexID{}} }
+func newGraph(policy *refine.Policy) (*graph, error) {
+	g := &graph{vertices: make([]vertex, 1), roots: map[Root]vertexID{}}
+	for key := range refine.NumKeys {
+		for position, word := range key.Words() {
+			if policy.Admits(refine.Access{Key: key, Word: word}) {
+				g.words[key] |= 1 << position
+			}
+		}
+	}
+	if err := g.addHosts(policy); err != nil {
+		return nil, err
+	}
+	return g, g.addPaths(policy)
+}
 
 func (g *graph) add(made vertex) vertexID {
 	g.vertices = append(g.vertices, made)
@@ -39,13 +56,13 @@ func (g *graph) addFinal(made vertex) vertexID {
 
 // addDFA adds every state of an automaton, and returns the vertex of its state 0.
 // describe gives the vertex for a state that ends a well-formed path.
-func (g *graph) addDFA(dfa *automaton.DFA, describe func(automaton.State, automaton.Label) vertex) vertexID {
+func (g *graph) addDFA(dfa *automaton.DFA, describe func(automaton.Label) vertex) vertexID {
 	offset := vertexID(len(g.vertices))
 	g.vertices = append(g.vertices, make([]vertex, dfa.Len())...)
 	for state := range automaton.State(dfa.Len()) {
 		made := &g.vertices[offset+state]
 		if label := dfa.Label(state); label != automaton.NoLabel {
-			*made = describe(state, label)
+			*made = describe(label)
 		}
 		edges, otherwise := dfa.Transitions(state)
 		made.edges, made.offset, made.otherwise = edges, offset, offset+otherwise

@@ -38,7 +38,7 @@ func (e *hostEncoder) addNames() error {
 			return err
 		}
 	}
-	e.roots[RootNames] = automaton.Root + e.addDFA(names.DFA, func(_ automaton.State, label automaton.Label) vertex {
+	e.roots[RootNames] = automaton.Root + e.addDFA(names.DFA, func(label automaton.Label) vertex {
 		return vertex{ports: ports[label]}
 	})
 	return nil

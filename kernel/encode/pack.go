@@ -9,12 +9,8 @@ import (
 	"github.com/intentd/intentd/refine/automaton"
 )
 
-// pack lays the vertices over one another, each in the gaps of the ones before it.
-func (g *graph) pack() (Tables, error) {
-	states, size, err := g.placeStates()
-	if err != nil {
-		return nil, err
-	}
+// pack writes each vertex at its state.
+func (g *graph) pack(states []uint32, size int) Tables {
 	tables := make(Tables, 4*size)
 	put := func(index, cell uint32) { binary.LittleEndian.PutUint32(tables[4*index:], cell) }
 
@@ -38,10 +34,11 @@ func (g *graph) pack() (Tables, error) {
 	for key, allowed := range g.words {
 		put(uint32(HeaderWords+key), allowed)
 	}
-	return tables, nil
+	return tables
 }
 
-// placeStates returns each vertex's state, and the number of cells. It never looks back, so its time is linear.
+// placeStates lays the vertices over one another, each in the gaps of the ones before it. It returns each vertex's
+// state, and the number of cells. It never looks back, so its time is linear.
 func (g *graph) placeStates() (states []uint32, size int, err error) {
 	states = make([]uint32, len(g.vertices))
 	var taken []bool

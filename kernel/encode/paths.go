@@ -29,12 +29,19 @@ func (g *graph) addPaths(policy *refine.Policy) error {
 		}
 	}
 
-	offset := g.addDFA(paths.DFA, func(state automaton.State, label automaton.Label) vertex {
-		return vertex{verdict: verdicts[label], denyClass: uint32(paths.DenyClass(state))}
-	})
-	for root, path := range RootPaths {
-		g.roots[root] = offset + paths.Walk(path)
-	}
 	g.roots[RootUnnamed] = g.addFinal(vertex{verdict: MayRead | MayWrite})
+	g.paths = paths
+	g.pathOffset = g.addDFA(paths.DFA, func(label automaton.Label) vertex { return vertex{verdict: verdicts[label]} })
+	for root, path := range RootPaths {
+		g.roots[root] = g.pathOffset + paths.Walk(path)
+	}
 	return nil
+}
+
+func (g *graph) addDenyClasses() {
+	for state := range automaton.State(g.paths.Len()) {
+		if g.paths.Label(state) != automaton.NoLabel {
+			g.vertices[g.pathOffset+state].denyClass = uint32(g.paths.DenyClass(state))
+		}
+	}
 }
