@@ -10,8 +10,6 @@ import (
 	"github.com/intentd/intentd/refine/intentfile"
 )
 
-func init() { register(newAllowCommand) }
-
 func newAllowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "allow CONTAINER KEY TARGET",
@@ -21,7 +19,7 @@ A relative path starts at the container's workspace. Its ceilings, its parent an
 its lifetime stays the same. The intent file isn't changed: add the rule there to keep it for later runs.`,
 		Example: `  intentd allow q3 write ./notes.txt
   intentd allow q3 exec jq`,
-		Args: cobra.ExactArgs(3),
+		Args: takes("CONTAINER", "KEY", "TARGET"),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			if len(args) == 0 {
 				return completeContainer(cmd, args, typed)

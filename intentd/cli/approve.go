@@ -12,8 +12,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newApproveCommand) }
-
 func newApproveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [REQUEST...]",
@@ -25,7 +23,7 @@ Approval binds only an agent that can't run intentd itself. One inside "intentd 
 		Example: `  intentd approve
   intentd approve 3f9c01ab27de
   intentd approve 3f9c01ab27de --deny --reason "wrong quarter"
-  intentd approve --wait --json       for a script: return once a call is waiting`,
+  intentd approve --wait --json       # for a script: return once a call is waiting`,
 	}
 	asJSON := jsonFlag(cmd)
 	deny := cmd.Flags().Bool("deny", false, "refuse the calls")

@@ -11,8 +11,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newCheckCommand) }
-
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
@@ -24,7 +22,7 @@ Exits 0 if the intent is valid, 1 if it exceeds a ceiling or a step exceeds it, 
 		Example: `  intentd check
   intentd check -f agent.yaml --ceiling org.yaml
   intentd check --json | jq .reach`,
-		Args: cobra.NoArgs,
+		Args: takes(),
 	}
 	request, asJSON := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -6,8 +6,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newCreateCommand) }
-
 func newCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create [-f FILE] --name NAME",
@@ -16,7 +14,7 @@ func newCreateCommand() *cobra.Command {
 Its lifetime starts now. Later edits to the file change nothing: use narrow or reanchor.`,
 		Example: `  intentd create --name q3
   intentd run --in q3 -- ./report.sh`,
-		Args: cobra.NoArgs,
+		Args: takes(),
 	}
 	request, asJSON, name := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd), requiredName(cmd)
 	cmd.RunE = withContainers(func(cmd *cobra.Command, containers container.Operations, _ []string) error {

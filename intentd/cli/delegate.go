@@ -6,8 +6,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newDelegateCommand) }
-
 func newDelegateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delegate CONTAINER -f FILE --name NAME",
@@ -16,7 +14,7 @@ func newDelegateCommand() *cobra.Command {
 expiry, spends from its budgets, and is narrowed and revoked with it.`,
 		Example: `  intentd delegate q3 -f charts.yaml --name charts
   intentd run --in charts -- ./plot.py`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	request, asJSON, name := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd), requiredName(cmd)

@@ -12,15 +12,13 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newDoctorCommand) }
-
 func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Say what this machine lacks to run an actor",
 		Long:    "Checks the state folder, the guest and QEMU, and boots the guest once. Exits 1 if something is missing.",
 		Example: "  intentd doctor",
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

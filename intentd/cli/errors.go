@@ -54,11 +54,6 @@ func failureStatus(cmd *cobra.Command, otherwise int) int {
 	return otherwise
 }
 
-func usageError(cmd *cobra.Command, err error) error {
-	return exit(failureStatus(cmd, statusBadInput),
-		fmt.Errorf("%s\n  see \"%s --help\"", strings.TrimSpace(err.Error()), cmd.CommandPath()))
-}
-
 func exitStatus(cmd *cobra.Command, err error) int {
 	if chosen, ok := errors.AsType[statusError](err); ok {
 		return chosen.status

@@ -10,8 +10,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newExportCommand) }
-
 func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export CONTAINER [-o FILE]",
@@ -20,7 +18,7 @@ func newExportCommand() *cobra.Command {
 holds no key and no variable's value from the host. It does show paths and rules.`,
 		Example: `  intentd export q3 -o q3.record
   intentd verify --record q3.record --key signer.pem`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	output := outputFlag(cmd)

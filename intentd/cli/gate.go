@@ -20,8 +20,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newGateCommand) }
-
 type gateFlags struct {
 	request                         *resolve.Request
 	in, step, declared, url, listen string
@@ -54,11 +52,11 @@ The server itself runs unconfined. The status is 0 when the client leaves, 137 o
 	}
 	cmd.MarkFlagsMutuallyExclusive("use", "url")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("in", completeContainers))
-	cmd.Args = func(_ *cobra.Command, args []string) error {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if (len(args) > 0) == (f.declared != "" || f.url != "") {
 			return errors.New("name one server: its command after --, or --url, or --use")
 		}
-		return nil
+		return checkDash(cmd, args)
 	}
 	cmd.RunE = f.run
 	return failsWith(actor.StatusFailed, cmd)
@@ -66,7 +64,7 @@ The server itself runs unconfined. The status is 0 when the client leaves, 137 o
 
 // approvalTimeoutFlag adds --approval-timeout.
 func approvalTimeoutFlag(cmd *cobra.Command) *time.Duration {
-	return cmd.Flags().Duration("approval-timeout", gate.DefaultApprovalTimeout, "refuse a tool call that nobody has approved after this `TIME`")
+	return timeFlag(cmd, "approval-timeout", gate.DefaultApprovalTimeout, "refuse a tool call that nobody has approved after this `TIME`")
 }
 
 func (f *gateFlags) run(cmd *cobra.Command, args []string) error {

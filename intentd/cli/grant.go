@@ -6,8 +6,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newGrantCommand) }
-
 func newGrantCommand() *cobra.Command {
 	const example = `  intentd grant export q3 -o q3.grant
   intentd run --grant q3.grant --server https://intentd.example.com:7420 -- ./report.sh`
@@ -17,7 +15,7 @@ func newGrantCommand() *cobra.Command {
 		Long: `With a grant and a node's token, another machine can run an actor in the container. It needs no signing key
 and no intent file. The grant starts actors until the epoch changes; those that run follow the change.`,
 		Example:           example,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	output, step := outputFlag(export), export.Flags().String("step", "", "limit the grant to one `STEP` of the plan")

@@ -10,16 +10,15 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newInitCommand) }
-
 func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "init [-- COMMAND [ARG...]]",
+		Use:   "init [flags] [-- COMMAND [ARG...]]",
 		Short: "Write a starter intent for this project",
 		Long: `Init looks at the files in the workspace, and at the command if you give one, and writes a short intent
 with the presets that they call for. It runs nothing, and never writes over a file.`,
 		Example: `  intentd init
   intentd init -- npm test`,
+		Args: checkDash,
 	}
 	request := draftFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -9,8 +9,6 @@ import (
 	"github.com/intentd/intentd/intentd/lineage"
 )
 
-func init() { register(newKeyCommand) }
-
 func newKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "key [CONTAINER | --rotate]",
@@ -24,9 +22,9 @@ After --rotate a new key signs new containers. The others keep theirs, so their 
 	rotate := cmd.Flags().Bool("rotate", false, "make a new key, and print that")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *rotate {
-			return cobra.ExactArgs(0)(cmd, args)
+			return takes()(cmd, args)
 		}
-		return cobra.MaximumNArgs(1)(cmd, args)
+		return takes("[CONTAINER]")(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *rotate {

@@ -14,8 +14,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newLearnCommand) }
-
 // maxLeftOutShown keeps a workload from burying the draft.
 const maxLeftOutShown = 10
 
@@ -30,7 +28,7 @@ Learn from a run that you trust, and read the result: it allows whatever the com
 The exit status is as for run. It never writes over a file.`,
 		Example: `  intentd learn -- make test
   intentd learn --use python --read ~/datasets -- python3 train.py`,
-		Args: cobra.MinimumNArgs(1),
+		Args: cobra.MatchAll(takes("COMMAND..."), checkDash),
 	}
 	request, flags := imageFlag(cmd, draftFlags(cmd)), cmd.Flags()
 	var named draft.Draft

@@ -15,8 +15,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newLogCommand) }
-
 func newLogCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log CONTAINER",
@@ -25,7 +23,7 @@ func newLogCommand() *cobra.Command {
 refused. With --json each entry is one line.`, store.MaxLogEntries),
 		Example: `  intentd log q3
   intentd log q3 -f --json | jq 'select(.refusal)'`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	asJSON := jsonFlag(cmd)

@@ -13,8 +13,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newMintCommand) }
-
 type mintFlags struct {
 	request      *resolve.Request
 	asJSON       *bool
@@ -39,7 +37,7 @@ it. The grant must lie within the intent, and within the "may mint" lines that n
 	f := &mintFlags{request: intentFlags(cmd), asJSON: jsonFlag(cmd)}
 	flags := cmd.Flags()
 	flags.StringVar(&f.in, "in", "", "mint for a `CONTAINER`, and not for the gates that are started from the file")
-	flags.DurationVar(&f.order.Term, "for", 0, "make it a lease that ends after this `TIME`")
+	flags.Var((*timeValue)(&f.order.Term), "for", "make it a lease that ends after this `TIME`")
 	flags.StringSliceVar(&f.order.Verbs, "verb", nil, "admit only these `VERBS`")
 	flags.StringArrayVar(&f.scopes, "scope", nil, "admit only this `NAME=VALUE` of a scope; repeat it for more")
 	flags.StringVar(&f.order.Tenant, "tenant", "", "admit only this `TENANT`")

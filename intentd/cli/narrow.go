@@ -6,8 +6,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newNarrowCommand) }
-
 func newNarrowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "narrow CONTAINER -f FILE",
@@ -15,7 +13,7 @@ func newNarrowCommand() *cobra.Command {
 		Long: `Narrow adds an intent as a further layer, and returns once every running actor obeys it, through open
 descriptors too. A suspended actor gets it before it runs again. The intent must stay within the container's.`,
 		Example:           `  intentd narrow q3 -f read-only.yaml`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	request, asJSON, deadline := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd), deadlineFlag(cmd)

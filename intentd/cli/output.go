@@ -14,8 +14,6 @@ import (
 	"github.com/intentd/intentd/intentd/store"
 )
 
-func init() { register(newOutputCommand) }
-
 func newOutputCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "output CONTAINER",
@@ -24,7 +22,7 @@ func newOutputCommand() *cobra.Command {
 A remote actor's output stays on its node: use --server there, with a viewer's token.`,
 		Example: `  intentd run --name q3 -d -- python3 agent.py
   intentd output q3 -f`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	actorID := actorFlag(cmd, "the latest that was detached")

@@ -9,15 +9,13 @@ import (
 	"github.com/intentd/intentd/intentd/resolve"
 )
 
-func init() { register(newPresetCommand) }
-
 func newPresetCommand() *cobra.Command {
 	return failsWith(statusBadInput, &cobra.Command{
 		Use:       "preset [NAME]",
 		Short:     "List the presets, or print one",
 		Long:      `A preset is a small intent file that "use:" adds to yours. "intentd check" shows what it comes to on this machine.`,
 		Example:   "  intentd preset node",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takes("[NAME]"),
 		ValidArgs: resolve.Presets(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {

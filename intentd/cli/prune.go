@@ -11,8 +11,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newPruneCommand) }
-
 func newPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
@@ -21,7 +19,7 @@ func newPruneCommand() *cobra.Command {
 the images that no remaining container has, and files that a crash left behind.
 Export a container first to keep its signed record.`,
 		Example: `  intentd prune`,
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withContainers(func(cmd *cobra.Command, containers container.Operations, _ []string) error {

@@ -14,8 +14,6 @@ import (
 	"github.com/intentd/intentd/intentd/store"
 )
 
-func init() { register(newPsCommand) }
-
 func newPsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ps [CONTAINER]",
@@ -24,7 +22,7 @@ func newPsCommand() *cobra.Command {
 are; the others are revoked or expired. Given a container, ps lists its actors and gates too.`,
 		Example: `  intentd ps
   intentd ps q3 --json`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes("[CONTAINER]"),
 		ValidArgsFunction: completeContainer,
 	}
 	asJSON := jsonFlag(cmd)

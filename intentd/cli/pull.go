@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newPullCommand) }
-
 func newPullCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "pull IMAGE",
@@ -16,7 +14,7 @@ func newPullCommand() *cobra.Command {
 tag that it has already pulled. A container keeps the image that it was made with.`,
 		Example: `  intentd pull registry.example.com/team/tools:latest
   intentd pull ./tools.tar`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("IMAGE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id, err := getImage(cmd, args[0], true)
 			if err == nil {

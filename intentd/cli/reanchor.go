@@ -6,8 +6,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newReanchorCommand) }
-
 func newReanchorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reanchor CONTAINER -f FILE",
@@ -15,7 +13,7 @@ func newReanchorCommand() *cobra.Command {
 		Long: `Reanchor replaces a container's own layers and plan with an intent, which must stay within its ceilings and
 its parent. It returns once every running actor obeys it. Delegates gain nothing until they are re-anchored too.`,
 		Example:           `  intentd reanchor q3 -f intent.yaml`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes("CONTAINER"),
 		ValidArgsFunction: completeContainer,
 	}
 	request, asJSON, deadline := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd), deadlineFlag(cmd)

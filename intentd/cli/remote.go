@@ -22,7 +22,7 @@ func grantFlags(cmd *cobra.Command) *string {
 
 func checkGrantFlags(cmd *cobra.Command) error {
 	if flags := cmd.Flags(); flags.Changed("grant") != flags.Changed("server") && !flags.Changed("template") {
-		return errors.New("--grant and --server go together")
+		return errors.New("--grant and --server go together: pass both")
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 // deadlineFlag adds --deadline.
 func deadlineFlag(cmd *cobra.Command) *time.Duration {
-	return cmd.Flags().Duration("deadline", container.DefaultDeadline, "kill an actor that hasn't obeyed after this `TIME`")
+	return timeFlag(cmd, "deadline", container.DefaultDeadline, "kill an actor that hasn't obeyed after this `TIME`")
 }
 
 // printReport says what a transition did, and passes on its error. One that failed late still has a report.

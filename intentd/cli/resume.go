@@ -7,8 +7,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newResumeCommand) }
-
 func newResumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume {CONTAINER | --grant FILE --server URL}",
@@ -29,9 +27,9 @@ current epoch is installed before the command runs one more instruction. A snaps
 			return err
 		}
 		if cmd.Flag("grant").Changed {
-			return cobra.ExactArgs(0)(cmd, args)
+			return takes()(cmd, args)
 		}
-		return cobra.ExactArgs(1)(cmd, args)
+		return takes("CONTAINER")(cmd, args)
 	}
 	cmd.RunE = attachment.supervise(func(cmd *cobra.Command, args []string) error {
 		if attachment.mustDetach() {

@@ -9,8 +9,6 @@ import (
 	"github.com/intentd/intentd/intentd/store"
 )
 
-func init() { register(newRevokeCommand) }
-
 func newRevokeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revoke {CONTAINER... | --all}",
@@ -18,7 +16,7 @@ func newRevokeCommand() *cobra.Command {
 		Long: `Revoke returns once every actor in the container and beneath it is gone. No snapshot of them can be resumed.
 Repeating it is harmless, and waits again.`,
 		Example: `  intentd revoke q3 --reason "the report is done"
-  intentd revoke --all          after restoring the state folder from a backup`,
+  intentd revoke --all          # after restoring the state folder from a backup`,
 		ValidArgsFunction: completeContainers,
 	}
 	asJSON, deadline := jsonFlag(cmd), deadlineFlag(cmd)

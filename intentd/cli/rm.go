@@ -8,8 +8,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newRmCommand) }
-
 func newRmCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rm CONTAINER...",
@@ -17,8 +15,8 @@ func newRmCommand() *cobra.Command {
 		Long: `Rm frees a container's name and disk. Nothing that was signed for it fits a later container with that name.
 It refuses one that has running or suspended actors, or active delegates, unless forced.`,
 		Example: `  intentd rm q3
-  intentd rm --force q3         revoke it first`,
-		Args:              cobra.MinimumNArgs(1),
+  intentd rm --force q3         # revoke it first`,
+		Args:              takes("CONTAINER..."),
 		ValidArgsFunction: completeContainers,
 	}
 	force := cmd.Flags().BoolP("force", "f", false, "revoke the container and its delegates first")

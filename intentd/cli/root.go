@@ -4,53 +4,82 @@ package cli
 import (
 	"cmp"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 )
 
-var commands []func() *cobra.Command
-
-// register adds a subcommand. Each command's file calls it from init.
-func register(build func() *cobra.Command) { commands = append(commands, build) }
-
-// groups order the help. A command that is in none is listed last.
-var groups = []struct{ title, commands string }{
-	{"Write an intent", "init learn check why trust preset schema"},
-	{"Run under it", "run pull output suspend resume stop"},
-	{"Change what a container may do", "create allow narrow reanchor delegate revoke"},
-	{"Inspect and tidy containers", "ps log verify export key rm prune"},
-	{"Tool calls and Go programs", "gate approve mint vet"},
-	{"Several machines", "serve token grant"},
-}
-
 // NewRoot builds the whole command tree.
 func NewRoot() *cobra.Command {
-	root := &cobra.Command{
+	cobra.EnableCommandSorting = false
+	root := group(&cobra.Command{
 		Use:   "intentd",
 		Short: "Run a command under a declared intent",
 		Long: `intentd runs an agent, or any command, under a declared intent: a short file that says what it may
-read, write, run and reach. A microVM's kernel refuses the rest, and each refusal names the line it exceeded.`,
-		Example: `  intentd init -- make test     write a starter intent.yaml
-  intentd check                 show what it allows
-  intentd run -- make test      run under it`,
+read, write, run and reach. A microVM's kernel refuses the rest, and each refusal names the line it exceeded.
+
+A container holds a signed intent, and each change to it starts a new epoch. An actor is a command that runs
+in a container, with its microVM.`,
+		Example: `  intentd init -- make test     # write a starter intent.yaml
+  intentd check                 # show what it allows
+  intentd run -- make test      # run under it`,
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}
-	groupOf := map[string]string{}
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for name := range strings.FieldsSeq(group.commands) {
-			groupOf[name] = group.title
+	})
+	root.SetVersionTemplate("{{.Version}}\n")
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
-	for _, build := range commands {
-		cmd := build()
-		cmd.GroupID = groupOf[cmd.Name()]
-		root.AddCommand(cmd)
-	}
-	root.InitDefaultCompletionCmd()
+	section("Write an intent",
+		newInitCommand(), newLearnCommand(), newCheckCommand(), newWhyCommand(), newTrustCommand(), newPresetCommand(), newSchemaCommand())
+	section("Run under it",
+		newRunCommand(), newPullCommand(), newOutputCommand(), newSuspendCommand(), newResumeCommand(), newStopCommand())
+	section("Change what a container may do",
+		newCreateCommand(), newAllowCommand(), newNarrowCommand(), newReanchorCommand(), newDelegateCommand(), newRevokeCommand())
+	section("Inspect and tidy containers",
+		newPsCommand(), newLogCommand(), newVerifyCommand(), newExportCommand(), newKeyCommand(), newRmCommand(), newPruneCommand())
+	section("Tool calls and Go programs", newGateCommand(), newApproveCommand(), newMintCommand(), newVetCommand())
+	section("Several machines", newServeCommand(), newTokenCommand(), newGrantCommand())
+	section("This machine", newDoctorCommand(), newSetupCommand(), newVersionCommand())
+	addBuiltIns(root)
 	return root
+}
+
+// addBuiltIns adds cobra's completion and help, which as they come answer a mistyped word with success.
+func addBuiltIns(root *cobra.Command) {
+	root.SetCompletionCommandGroupID("This machine")
+	root.SetHelpCommandGroupID("This machine")
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.Short, cmd.Example = "Print a shell's completion script", "  source <(intentd completion bash)"
+			for _, shell := range group(cmd).Commands() {
+				shell.Args = takes()
+			}
+		case "help":
+			cmd.Short, cmd.Example = "Show a command's help", "  intentd help run"
+			cmd.Args = func(_ *cobra.Command, words []string) error {
+				if found, rest, _ := root.Find(words); found.HasSubCommands() {
+					return found.ValidateArgs(rest)
+				}
+				return nil
+			}
+		}
+	}
+}
+
+// group makes a command that only has subcommands. Without a RunE, cobra would answer a mistyped one with success.
+func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.Args, cmd.RunE = takesSubcommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.DisableFlagsInUseLine = true
+	cmd.AddCommand(subcommands...)
+	return cmd
 }
 
 // Main runs the command that os.Args names, and returns the exit status.

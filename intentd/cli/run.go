@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,8 +17,6 @@ import (
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
 )
-
-func init() { register(newRunCommand) }
 
 type runFlags struct {
 	*attachment
@@ -48,7 +47,7 @@ EACCES, and each distinct refusal is printed once on stderr.
 			if len(args) == 0 && !slices.ContainsFunc([]string{"image", "in", "grant", "template"}, cmd.Flags().Changed) {
 				return actor.ErrNoCommand
 			}
-			return checkGrantFlags(cmd)
+			return cmp.Or(checkDash(cmd, args), checkGrantFlags(cmd))
 		},
 	}
 	run := &runFlags{attachment: attachmentFlags(cmd), request: imageFlag(cmd, intentFlags(cmd)), grant: grantFlags(cmd)}

@@ -8,8 +8,6 @@ import (
 	"github.com/intentd/intentd/refine/intentfile"
 )
 
-func init() { register(newSchemaCommand) }
-
 func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
@@ -18,7 +16,7 @@ func newSchemaCommand() *cobra.Command {
 
   # yaml-language-server: $schema=intent.schema.json`,
 		Example: "  intentd schema > intent.schema.json",
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := io.WriteString(cmd.OutOrStdout(), intentfile.Schema)
 			return err

@@ -18,8 +18,6 @@ import (
 	"github.com/intentd/intentd/intentd/store"
 )
 
-func init() { register(newServeCommand) }
-
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [--listen ADDRESS]",
@@ -30,12 +28,12 @@ The console is at the same address, for a browser. It logs to stderr as JSON lin
 and serves /healthz, /readyz and /metrics.`,
 		Example: `  intentd serve
   intentd serve --listen :7420 --tls-cert cert.pem --tls-key key.pem --db postgres://intentd@db/intentd`,
-		Args: cobra.NoArgs,
+		Args: takes(),
 	}
 	flags := cmd.Flags()
 	address := flags.String("listen", api.DefaultAddress, "the `ADDRESS` to listen on")
 	certFile, keyFile := flags.String("tls-cert", "", "the `FILE` of a certificate chain"), flags.String("tls-key", "", "the `FILE` of its key")
-	lease := flags.Duration("lease", container.DefaultLease, "the `TIME` that a remote actor runs on without word from a server")
+	lease := timeFlag(cmd, "lease", container.DefaultLease, "the `TIME` that a remote actor runs on without word from a server")
 	verbose := flags.BoolP("verbose", "v", false, "also log each actor's renewals and reports, and each console's reads")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	databaseFlag(cmd)

@@ -11,8 +11,6 @@ import (
 	"github.com/intentd/intentd/intentd/guest"
 )
 
-func init() { register(newSetupCommand) }
-
 func newSetupCommand() *cobra.Command {
 	var source string
 	cmd := &cobra.Command{
@@ -21,7 +19,7 @@ func newSetupCommand() *cobra.Command {
 		Long: `Builds the guest's kernel and initramfs into your cache folder. Only an intentd from "go install" needs this.
 It takes Go and Debian's linux-source-6.12 with its build tools, and the first time about ten minutes on two cores.`,
 		Example: "  intentd setup\n  intentd setup --source ~/src/intentd",
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

@@ -9,8 +9,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newStopCommand) }
-
 func newStopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop CONTAINER",

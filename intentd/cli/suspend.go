@@ -10,8 +10,6 @@ import (
 	"github.com/intentd/intentd/intentd/container"
 )
 
-func init() { register(newSuspendCommand) }
-
 func newSuspendCommand() *cobra.Command {
 	return asks(container.Suspend, new(time.Duration), &cobra.Command{
 		Use:   "suspend CONTAINER",
@@ -25,7 +23,7 @@ If a snapshot can't be written, its actor goes on.`,
 
 // asks makes a command that sends a request to a container's actors, and says what became of each.
 func asks(request container.Request, deadline *time.Duration, cmd *cobra.Command) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), completeContainer
+	cmd.Args, cmd.ValidArgsFunction = takes("CONTAINER"), completeContainer
 	asJSON, actorID := jsonFlag(cmd), actorFlag(cmd, "all")
 	cmd.RunE = withContainers(func(cmd *cobra.Command, containers container.Operations, args []string) error {
 		report, err := containers.Ask(cmd.Context(), args[0], *actorID, request, *deadline)

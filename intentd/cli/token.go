@@ -11,8 +11,6 @@ import (
 	"github.com/intentd/intentd/intentd/token"
 )
 
-func init() { register(newTokenCommand) }
-
 func newTokenCommand() *cobra.Command {
 	cmd := group(&cobra.Command{
 		Use:     "token",
@@ -21,13 +19,6 @@ func newTokenCommand() *cobra.Command {
 		Example: `  export INTENTD_TOKEN=$(intentd token create --role operator)`,
 	}, newTokenCreateCommand(), newTokenListCommand(), newTokenRevokeCommand())
 	databaseFlag(cmd)
-	return cmd
-}
-
-// group makes a command that only has subcommands. Without a RunE, cobra would answer a mistyped one with success.
-func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(subcommands...)
 	return cmd
 }
 
@@ -48,11 +39,11 @@ func newTokenCreateCommand() *cobra.Command {
 		Long: `A viewer reads containers, logs and metrics. An operator also changes containers, within the server's ceilings.
 A node can only carry the grants that it is given.`,
 		Example: `  intentd token create --role node --name worker-1 --expires 720h`,
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 	}
 	role := cmd.Flags().String("role", "", "the `ROLE`: viewer, operator or node")
 	name := cmd.Flags().String("name", "", "a `NAME` for the server's log, and to revoke it by")
-	lifetime := cmd.Flags().Duration("expires", 0, "the `TIME` that it lasts (default: until it is revoked)")
+	lifetime := timeFlag(cmd, "expires", 0, "the `TIME` that it lasts (default: until it is revoked)")
 	cobra.CheckErr(cmd.MarkFlagRequired("role"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(token.Roles, cobra.ShellCompDirectiveNoFileComp)))
 	cmd.RunE = withTokens(func(cmd *cobra.Command, tokens *token.Keeper, _ []string) error {
@@ -66,7 +57,7 @@ A node can only carry the grants that it is given.`,
 }
 
 func newTokenListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the tokens", Example: `  intentd token list`, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the tokens", Example: `  intentd token list`, Args: takes()}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withTokens(func(cmd *cobra.Command, tokens *token.Keeper, _ []string) error {
 		all, err := tokens.List(cmd.Context())
@@ -90,7 +81,7 @@ func newTokenRevokeCommand() *cobra.Command {
 		Use:     "revoke NAME",
 		Short:   "Revoke a token, which stops the actors that use it",
 		Example: `  intentd token revoke worker-1`,
-		Args:    cobra.ExactArgs(1),
+		Args:    takes("NAME"),
 		RunE: withTokens(func(cmd *cobra.Command, tokens *token.Keeper, args []string) error {
 			return tokens.Revoke(cmd.Context(), args[0])
 		}),

@@ -16,8 +16,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func init() { register(newTrustCommand) }
-
 func newTrustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
@@ -25,10 +23,10 @@ func newTrustCommand() *cobra.Command {
 		Long: `An intent that reaches beyond its workspace and the guest's root (other files, the network, your
 variables, servers on the host) runs only once you have trusted it, or under a ceiling that admits it.
 Trust is for one file in one place. It lapses when the file changes, or resolves to something else.`,
-		Example: `  intentd check      read what it asks for
-  intentd trust      accept it
+		Example: `  intentd check      # read what it asks for
+  intentd trust      # accept it
   intentd trust --forget`,
-		Args: cobra.NoArgs,
+		Args: takes(),
 	}
 	request, asJSON := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd)
 	forget := cmd.Flags().Bool("forget", false, "withdraw trust from the file")

@@ -18,8 +18,6 @@ import (
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
-func init() { register(newVerifyCommand) }
-
 func newVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify {CONTAINER | --record FILE --key FILE}",

@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newVetCommand) }
-
 func newVetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "vet [PKG…]",
+		Use:   "vet [PKG...]",
 		Short: "Check that Go functions stay within what they declare",
 		Long: `Check each function that calls within.Declare, and all that it reaches. A crossing that exceeds the
 declaration, states nothing, or can't be resolved is refused, and the status is 1.

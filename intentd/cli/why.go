@@ -11,8 +11,6 @@ import (
 	"github.com/intentd/intentd/refine/intentfile"
 )
 
-func init() { register(newWhyCommand) }
-
 func newWhyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why KEY TARGET",
@@ -26,7 +24,7 @@ Exits 0 if the action is allowed, 1 if it is refused, and 2 on bad input.`,
 		Example: `  intentd why write ./notes.txt
   intentd why exec curl
   intentd why connect api.example.com:443`,
-		Args:              cobra.ExactArgs(2),
+		Args:              takes("KEY", "TARGET"),
 		ValidArgsFunction: completeAction,
 	}
 	request, step, asJSON := imageFlag(cmd, intentFlags(cmd)), stepFlag(cmd), jsonFlag(cmd)

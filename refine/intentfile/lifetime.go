@@ -22,8 +22,8 @@ var (
 	}
 )
 
-// parseDuration reads "1h30m", "2 hours" and "1 day, 6 hours". The result is positive.
-func parseDuration(text string) (time.Duration, bool) {
+// ParseDuration reads "1h30m", "2 hours" and "1 day, 6 hours". The result is positive.
+func ParseDuration(text string) (time.Duration, bool) {
 	var total float64
 	for rest := strings.ToLower(strings.Join(strings.Fields(text), " ")); rest != ""; {
 		part := durationPart.FindStringSubmatch(rest)
@@ -45,7 +45,7 @@ func readLifetime(n node) (time.Duration, error) {
 	if err != nil || fold(text) == "never" {
 		return 0, err
 	}
-	lifetime, ok := parseDuration(text)
+	lifetime, ok := ParseDuration(text)
 	if !ok {
 		return 0, n.errorf("expires takes a length of time, above zero and up to %d days, such as 90m or 2 hours, not %q",
 			MaxLifetime/day, text)

@@ -12,6 +12,14 @@ import (
 // Suggest answers a mistyped word with the nearest known one, or else with all of them.
 func Suggest(word string, known []string) string {
 	known = slices.Sorted(slices.Values(known))
+	if nearest := Nearest(word, known); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return "choose from " + strings.Join(known, ", ")
+}
+
+// Nearest returns the known word that a word may be a typo of, or "".
+func Nearest(word string, known []string) string {
 	word = strings.ToLower(word)
 	nearest, least := "", math.MaxInt
 	for _, candidate := range known {
@@ -30,10 +38,7 @@ func Suggest(word string, known []string) string {
 			nearest, least = candidate, cost
 		}
 	}
-	if nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return "choose from " + strings.Join(known, ", ")
+	return nearest
 }
 
 func unknown(what, word string, known []string) error {

@@ -80,7 +80,7 @@ func TestPagesNameOnlyRealCommandsAndFlags(t *testing.T) {
 func TestEachHelpHasExamplesOfRealCommandsAndFlags(t *testing.T) {
 	root := cli.NewRoot()
 	for _, cmd := range allCommands(root) {
-		if !strings.Contains(cmd.Example, cmd.CommandPath()) && !strings.Contains(cmd.CommandPath(), "completion") {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) && cmd.Parent().Name() != "completion" {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 		checkInvocations(t, root, cmd.CommandPath()+" --help", cmd.Example)
