@@ -3,6 +3,7 @@ package refine
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Request is the action of one HTTP request. Path is as it is sent, still escaped, with no query.
@@ -11,104 +12,139 @@ type Request struct {
 	Method, Path string
 }
 
+// webIndex finds the limits and secrets that cover a peer. Each of their hosts is a rule with its place for a layer.
+type webIndex struct {
+	limitHosts, secretHosts peerIndex
+	limits                  []placedLimit
+	secrets                 []placedSecret
+}
+
+type placedLimit struct {
+	*HTTPLimit
+	layer *Layer
+	// requests is built at the first request, since most policies decide none.
+	requests func() requestIndex
+}
+
+type placedSecret struct {
+	name  string
+	layer int
+}
+
+func indexWeb(layers []Layer) *webIndex {
+	index := &webIndex{}
+	var limitHosts, secretHosts []placed
+	// As denies, so that a wildcard covers all that it could.
+	host := func(endpoint Endpoint, at int) placed {
+		return placed{&Rule{Key: Connect, Endpoint: endpoint}, at, true}
+	}
+	for depth := range layers {
+		layer := &layers[depth]
+		for _, limit := range layer.Web.Limits {
+			limitHosts = append(limitHosts, host(limit.Host, len(index.limits)))
+			index.limits = append(index.limits, placedLimit{&limit, layer, sync.OnceValue(func() requestIndex { return indexRequests(limit.Requests...) })})
+		}
+		for _, secret := range layer.Web.Secrets {
+			for _, endpoint := range secret.Hosts {
+				secretHosts = append(secretHosts, host(endpoint, len(index.secrets)))
+			}
+			index.secrets = append(index.secrets, placedSecret{secret.Name, depth})
+		}
+	}
+	index.limitHosts.build(limitHosts)
+	index.secretHosts.build(secretHosts)
+	return index
+}
+
+// covering returns, in order, the entries whose hosts cover a peer. A name never covers an address, nor the reverse.
+func covering[Entry any](entries []Entry, hosts *peerIndex, peer Peer) (found []Entry) {
+	var places []int
+	peer, _ = normalPeer(Connect, peer)
+	for _, group := range hosts.forHost(Connect, peer) {
+		if group.ruleFor(peer.Port) != nil {
+			places = append(places, group.layer)
+		}
+	}
+	slices.Sort(places)
+	for _, at := range slices.Compact(places) {
+		found = append(found, entries[at])
+	}
+	return found
+}
+
+func (p *Policy) limitsOn(peer Peer) []placedLimit {
+	return covering(p.web().limits, &p.web().limitHosts, peer)
+}
+
 // RefineRequest decides a request on a connection that Refine has admitted. Each limit on its host must admit it.
 func (p *Policy) RefineRequest(request Request) *Refusal {
-	for _, layer := range p.authority.Layers {
-		for _, limit := range layer.Web.Limits {
-			if !limit.Host.covers(request.Peer) {
-				continue
-			}
-			if refusal := limit.refine(request); refusal != nil {
-				return layer.PlaceRefusal(refusal)
-			}
+	for _, limit := range p.limitsOn(request.Peer) {
+		if refusal := limit.refine(request); refusal != nil {
+			return limit.layer.PlaceRefusal(refusal)
 		}
 	}
 	return nil
 }
 
-func (l HTTPLimit) refine(request Request) *Refusal {
+func (l placedLimit) refine(request Request) *Refusal {
 	violation := Object
-	declared := make([]string, len(l.Requests))
-	for index, rule := range l.Requests {
-		if declared[index] = rule.String(); rule.coversPath(request.Path) {
-			if violation = Verb; rule.coversMethod(request.Method) {
-				return nil
-			}
+	for _, at := range l.requests().covering(request.Path) {
+		if violation = Verb; l.Requests[at].coversMethod(request.Method) {
+			return nil
 		}
 	}
-	target := request.Peer.Endpoint().String() + request.Path
-	refusal := &Refusal{
-		Violation: violation, Line: l.Line, Action: request.Method, Target: target, Requested: target,
-		Declared: strings.Join(declared, ", "),
+	target := request.Peer.Endpoint().String() + clip(request.Path)
+	refusal := &Refusal{Violation: violation, Line: l.Line, Action: clip(request.Method), Target: target, Requested: target, Declared: l.declared()}
+	if len(request.Method)+len(request.Path) > maxQuoted {
+		return refusal
 	}
-	if exact, err := ParseRequestRule(request.Method + " " + request.Path); err == nil && request.Path != "" && exact.coversPath(request.Path) {
+	exact, err := ParseRequestRule(request.Method + " " + request.Path)
+	if err == nil && request.Path != "" && len(indexRequests(exact).covering(request.Path)) > 0 {
 		refusal.Fix = &Fix{Key: "http." + l.Text, Value: exact.String()}
 	}
 	return refusal
 }
 
+func clip(text string) string {
+	if len(text) > maxQuoted {
+		return text[:maxQuoted] + "…"
+	}
+	return text
+}
+
+func (l placedLimit) declared() string {
+	var shown []string
+	for _, rule := range l.Requests[:min(len(l.Requests), maxRulesShown)] {
+		shown = append(shown, rule.String())
+	}
+	if len(l.Requests) > maxRulesShown {
+		shown = append(shown, "…")
+	}
+	return strings.Join(shown, ", ")
+}
+
 // SecretsFor names the secrets that every layer lets go to a peer.
 func (p *Policy) SecretsFor(peer Peer) []string {
-	return p.secrets(func(secret Secret) bool {
-		return slices.ContainsFunc(secret.Hosts, func(host Endpoint) bool { return host.covers(peer) })
-	})
+	return p.inEveryLayer(covering(p.web().secrets, &p.web().secretHosts, peer))
 }
 
 // Secrets names those that every layer has.
-func (p *Policy) Secrets() []string { return p.secrets(func(Secret) bool { return true }) }
+func (p *Policy) Secrets() []string { return p.inEveryLayer(p.web().secrets) }
 
-func (p *Policy) secrets(applies func(Secret) bool) (names []string) {
-	for index, layer := range p.authority.Layers {
-		var kept []string
-		for _, secret := range layer.Web.Secrets {
-			if (index == 0 || slices.Contains(names, secret.Name)) && applies(secret) {
-				kept = append(kept, secret.Name)
+// inEveryLayer takes secrets in the order of their layers.
+func (p *Policy) inEveryLayer(secrets []placedSecret) (names []string) {
+	reached := map[string]int{}
+	for _, secret := range secrets {
+		if reached[secret.name] == secret.layer {
+			if reached[secret.name]++; secret.layer == len(p.authority.Layers)-1 {
+				names = append(names, secret.name)
 			}
 		}
-		names = kept
 	}
 	return names
 }
 
 // Inspects reports whether the host must read the requests to a peer, which means opening its TLS.
 func (p *Policy) Inspects(peer Peer) bool {
-	for _, layer := range p.authority.Layers {
-		if slices.ContainsFunc(layer.Web.Limits, func(limit HTTPLimit) bool { return limit.Host.covers(peer) }) {
-			return true
-		}
-	}
-	return len(p.SecretsFor(peer)) > 0
-}
-
-// RefineHostName decides the host that a client names once it is connected: a TLS server name, or an HTTP Host.
-// A server behind one allowed name often serves others, so it must be the name that was dialled.
-func (p *Policy) RefineHostName(dialled Peer, named string) *Refusal {
-	if dialled.Name == "" || strings.EqualFold(strings.TrimSuffix(named, "."), dialled.Name) {
-		return nil
-	}
-	if named == "" {
-		named = "no name"
-	}
-	access := Access{Key: Connect, Peer: dialled}
-	refusal := &Refusal{
-		Violation: Object, Layer: KindBaseline, Action: Connect.String(), Target: access.Target(), Declared: dialled.Name, Requested: named,
-		Note: "the TLS server name or HTTP Host must be the name that was dialled",
-	}
-	if rule, layer := p.AllowedBy(access); layer != nil {
-		refusal.Line = rule.Line
-		return layer.PlaceRefusal(refusal)
-	}
-	return refusal
-}
-
-// RefineLookup decides a name that was looked up with no connect after it. It is admitted if any of its ports is.
-func (p *Policy) RefineLookup(name string) *Refusal {
-	for access := range p.PortClasses(Peer{Name: name}) {
-		if p.Admits(access) {
-			return nil
-		}
-	}
-	refusal := p.Refine(Access{Key: Connect, Peer: Peer{Protocol: TCP, Name: name, Port: defaultPort}})
-	refusal.Action, refusal.Target, refusal.Requested, refusal.Note = "lookup", name, name, "no query left the guest"
-	return refusal
+	return len(p.limitsOn(peer)) > 0 || len(p.SecretsFor(peer)) > 0
 }

@@ -23,4 +23,6 @@ const (
 
 	maxObjectiveShown = 28
 	maxRulesShown     = 5
+	// maxQuoted is how much of a request's method, host or path a refusal repeats.
+	maxQuoted = 512
 )

@@ -16,6 +16,7 @@ type Policy struct {
 	words     map[keyWord][]placed
 
 	pathAutomaton func() (PathAutomaton, error)
+	web           func() *webIndex // Built when it is first asked, which only the host does.
 }
 
 type keyWord struct {
@@ -74,6 +75,7 @@ func Compile(authority Authority) (*Policy, error) {
 	policy.paths.build(pathRules)
 	policy.peers.build(peerRules)
 	policy.pathAutomaton = sync.OnceValues(policy.buildPathAutomaton)
+	policy.web = sync.OnceValue(func() *webIndex { return indexWeb(authority.Layers) })
 	return policy, nil
 }
 

@@ -3,13 +3,10 @@ package refine
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/intentd/intentd/refine/automaton"
 )
 
 // Web is what a layer says of the traffic on connections that it allows. Only the host sees that, and decides it.
@@ -67,47 +64,6 @@ func (r RequestRule) String() string { return r.Method + " " + r.Path }
 
 func (r RequestRule) coversMethod(method string) bool {
 	return r.Method == "*" || r.Method == method || r.Method+" "+method == "GET HEAD"
-}
-
-// coversPath takes a path as it is sent. Servers differ in what they decode and resolve, so each reading must match.
-func (r RequestRule) coversPath(escaped string) bool {
-	if r.Path == everyPath {
-		return true
-	}
-	decoded, err := url.PathUnescape(escaped)
-	if err != nil || !path.IsAbs(decoded) || mayClimb.MatchString(decoded) {
-		return false
-	}
-	slashesKept, _ := url.PathUnescape(escapedSlash.ReplaceAllString(escaped, "%252f"))
-	readings := [...]string{slashesKept, strings.ReplaceAll(decoded, `\`, "/")}
-
-	pattern, beneath := strings.CutSuffix(r.Path, everyPath)
-	spelled, err := url.PathUnescape(escapedSlash.ReplaceAllString(pattern, "%252f"))
-	if err != nil {
-		spelled = pattern
-	}
-	globs := [...]string{spelled, strings.ReplaceAll(spelled, "%2f", "/")}
-	for index, reading := range readings {
-		matcher := automaton.New([]automaton.Pattern{{Base: "/", Glob: globs[index][1:], Exact: !beneath}})
-		if matcher.Match(path.Clean(reading), nil) == nil {
-			return false
-		}
-	}
-	return true
-}
-
-var (
-	escapedSlash = regexp.MustCompile(`%2[fF]`)
-	// mayClimb matches a dot segment in any spelling that some server resolves, and what a second decoding would make one.
-	mayClimb = regexp.MustCompile(`(?i)[/\\](\.|%2e){1,2}([/\\;?#\x00]|%2f|%5c|$)`)
-)
-
-// covers reports whether a peer lies within the endpoint. A name never covers an address, nor the reverse.
-func (e Endpoint) covers(peer Peer) bool {
-	var index peerIndex
-	index.build([]placed{{Rule: &Rule{Key: Connect, Endpoint: e}, deny: true}})
-	peer, _ = normalPeer(Connect, peer)
-	return slices.ContainsFunc(index.forHost(Connect, peer), func(group *hostRules) bool { return group.ruleFor(peer.Port) != nil })
 }
 
 // ParseSecretHost reads a host that a secret may go to, spelled as in an allow rule.
