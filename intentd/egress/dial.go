@@ -43,7 +43,7 @@ type route struct {
 	ask  func(*refine.Policy) error
 }
 
-// dial connects to a peer that the policy admits, at an address that it admits too.
+// dial connects to a peer that the policy admits, at an address that it admits too. The connection ends with ctx.
 func (w *Wall) dial(ctx context.Context, peer refine.Peer) (*server, error) {
 	proxy, err := w.proxyFor(peer)
 	if err != nil {
@@ -68,7 +68,12 @@ func (w *Wall) dial(ctx context.Context, peer refine.Peer) (*server, error) {
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return &server{Conn: conn.(tunnel.Conn), valid: w.Valid, release: release, internal: proxy == nil && refine.Internal(taken.addr)}, nil
+	// The registration goes with the connection, since one context can see any number of them.
+	forget := context.AfterFunc(ctx, func() { release(); conn.Close() })
+	return &server{
+		Conn: conn.(tunnel.Conn), valid: w.Valid, release: func() { forget(); release() },
+		internal: proxy == nil && refine.Internal(taken.addr),
+	}, nil
 }
 
 func hostPort(peer refine.Peer) string {

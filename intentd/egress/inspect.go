@@ -41,36 +41,56 @@ func (w *Wall) inspect(ctx context.Context, guest tunnel.Conn, peer refine.Peer)
 		return
 	}
 	i := &inspection{Wall: w, peer: peer, guest: guest}
-	i.transport = i.newTransport(ctx)
-	defer i.transport.CloseIdleConnections()
+	defer linger(guest)
 
 	ended := make(chan struct{})
 	var client net.Conn = &orderlyConn{Conn: guest, reader: reader, onClose: sync.OnceFunc(func() { close(ended) })}
+	multiplexed := kind == plainHTTP2
 	if kind == tlsHello {
-		client = tls.Server(client, &tls.Config{NextProtos: []string{"h2", "http/1.1"}, GetCertificate: i.certificate})
+		opened, err := i.openTLS(ctx, client)
+		if err != nil {
+			_ = client.Close() // The handshake has told the guest why.
+			return
+		}
+		client, multiplexed = opened, opened.ConnectionState().NegotiatedProtocol == "h2"
+	}
+	streams := fewStreams
+	if multiplexed {
+		select {
+		case w.busy <- struct{}{}:
+			defer func() { <-w.busy }()
+			streams = maxStreams
+		default:
+		}
+	}
+
+	// A server is spoken to as the guest spoke. Only TLS lets it choose.
+	protocols := new(http.Protocols)
+	protocols.SetHTTP1(kind != plainHTTP2)
+	protocols.SetHTTP2(kind == tlsHello)
+	protocols.SetUnencryptedHTTP2(kind == plainHTTP2)
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	i.transport = &http.Transport{
+		Protocols: protocols, DialContext: func(context.Context, string, string) (net.Conn, error) { return i.dial(serving, peer) },
+		TLSHandshakeTimeout: dialTimeout, TLSClientConfig: &tls.Config{RootCAs: w.Outside.Roots},
+		MaxResponseHeaderBytes: maxHead, DisableCompression: true,
+		// A dial outlives a request that is cancelled, so the streams alone don't bound them.
+		MaxConnsPerHost: streams, MaxIdleConnsPerHost: streams,
 	}
 	front := &http.Server{
-		Handler: i, ErrorLog: quiet, ReadHeaderTimeout: headTimeout, MaxHeaderBytes: maxHead,
-		HTTP2:       &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
-		BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: i, Protocols: protocols, ErrorLog: quiet, ReadHeaderTimeout: headTimeout, MaxHeaderBytes: maxHead,
+		HTTP2:       &http.HTTP2Config{MaxConcurrentStreams: streams, MaxReadFrameSize: maxFrame},
+		BaseContext: func(net.Listener) context.Context { return serving },
 	}
 	_ = front.Serve(&oneConn{conn: client, ended: ended}) // It ends with the connection.
-	linger(guest)
 }
 
-func (i *inspection) newTransport(ctx context.Context) *http.Transport {
-	return &http.Transport{
-		ForceAttemptHTTP2: true, TLSHandshakeTimeout: dialTimeout, TLSClientConfig: &tls.Config{RootCAs: i.Outside.Roots},
-		MaxResponseHeaderBytes: maxHead, DisableCompression: true,
-		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			server, err := i.dial(ctx, i.peer)
-			if err != nil {
-				return nil, err
-			}
-			context.AfterFunc(ctx, func() { server.Close() })
-			return server, nil
-		},
-	}
+func (i *inspection) openTLS(ctx context.Context, client net.Conn) (*tls.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, headTimeout)
+	defer cancel()
+	opened := tls.Server(client, &tls.Config{NextProtos: []string{"h2", "http/1.1"}, GetCertificate: i.certificate})
+	return opened, opened.HandshakeContext(ctx)
 }
 
 func (i *inspection) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {

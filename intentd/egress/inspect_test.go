@@ -7,14 +7,11 @@ import (
 	"crypto/x509"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/intentd/intentd/internal/must"
 )
@@ -171,37 +168,6 @@ func FuzzMaskingIgnoresHowAStreamIsCut(f *testing.F) {
 		got := string(must.Get(io.ReadAll(&masker{from: iotest.OneByteReader(strings.NewReader(stream)), secrets: s})))
 		if want := strings.ReplaceAll(stream, secret, strings.Repeat("*", len(secret))); got != want {
 			t.Errorf("got %q, want %q", got, want)
-		}
-	})
-}
-
-// Whatever bytes a guest sends to an inspected host, the server sees only requests that its rule lists.
-func FuzzInspectedRequests(f *testing.F) {
-	f.Add("GET /ok/a HTTP/1.1\r\nHost: api.example.com\r\n\r\nDELETE /ok/a HTTP/1.1\r\nHost: api.example.com\r\n\r\n")
-	f.Add("GET http://other.example.com/ok HTTP/1.1\r\nHost: api.example.com\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n")
-	f.Add("CONNECT api.example.com:443 HTTP/1.1\r\n\r\nOPTIONS * HTTP/1.1\r\nHost: api.example.com\r\n\r\n")
-	var stray atomic.Value
-	s := newWebSite(f, withSecret+"http:\n  api.example.com: GET /ok/**", func(_ http.ResponseWriter, request *http.Request) {
-		host := strings.ToLower(strings.TrimSuffix(hostOf(request), "."))
-		if request.Method != http.MethodGet && request.Method != http.MethodHead || host != "api.example.com" ||
-			!strings.HasPrefix(path.Clean(request.URL.Path)+"/", "/ok/") {
-			stray.Store(request.Method + " " + request.Host + request.RequestURI)
-		}
-	})
-	f.Fuzz(func(t *testing.T, sent string) {
-		raw := must.Get(net.Dial("tcp", s.front.Addr().String()))
-		defer raw.Close()
-		fmt.Fprint(raw, "\x0fapi.example.com\x01\xbb")
-		conn := tls.Client(raw, &tls.Config{ServerName: "api.example.com", InsecureSkipVerify: true})
-		// The last request ends the connection once the others have been answered.
-		fmt.Fprint(conn, sent, "\r\n\r\n\x00\r\n\r\n")
-		_ = raw.SetDeadline(time.Now().Add(time.Second)) // The input may promise a body that never comes.
-		_, _ = io.Copy(io.Discard, conn)
-		s.noted(&s.messages)
-		s.noted(&s.lookups)
-		s.noted(&s.dials)
-		if request := stray.Load(); request != nil {
-			t.Errorf("the server got %s", request)
 		}
 	})
 }

@@ -13,9 +13,15 @@ const (
 	// lingerTimeout bounds the wait for a guest to close its half of a finished connection.
 	lingerTimeout = 30 * time.Second
 	// maxHead bounds a TLS hello or a request's head, and maxRequestLine what can be taken for the start of one.
-	maxHead        = 256 << 10
+	maxHead        = 128 << 10
 	maxRequestLine = 64 << 10
-	maxStreams     = 100
+	maxFrame       = 64 << 10
+
+	// Each request in flight holds a head, and can hold a descriptor. So of the inspected HTTP/2 connections, only
+	// maxBusy at once carry maxStreams requests each. The others carry fewStreams, and their clients queue the rest.
+	maxBusy    = 16
+	maxStreams = 100
+	fewStreams = 4
 
 	// minMasked is the length of the shortest secret that is masked in responses. A shorter one could be any text.
 	minMasked = 8

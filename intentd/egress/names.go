@@ -2,14 +2,12 @@ package egress
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 
 	"github.com/intentd/intentd/vsockd/tunnel"
 )
@@ -40,7 +38,7 @@ func forwardNamed(server tunnel.Conn, client io.Reader, check func(host string) 
 			if err != nil {
 				return err
 			}
-		case opaque:
+		case opaque, plainHTTP2: // Its hosts are in compressed frames, which aren't read.
 		}
 		if err := held.release(0); err != nil {
 			return err
@@ -54,11 +52,8 @@ func forwardRequest(held *tape, reader *bufio.Reader, check func(host string) er
 	if err != nil {
 		return err
 	}
-	// HTTP/2 in the clear opens with a request that names nothing.
-	if request.Method != "PRI" || request.ProtoMajor != 2 {
-		if err := check(hostOf(request)); err != nil {
-			return err
-		}
+	if err := check(hostOf(request)); err != nil {
+		return err
 	}
 	held.flowing = true
 	if _, err := io.Copy(io.Discard, request.Body); err != nil {
@@ -103,41 +98,6 @@ func (t *tape) release(keep int) error {
 	_, err := t.to.Write(t.held[:size])
 	t.held = t.held[:copy(t.held, t.held[size:])]
 	return err
-}
-
-type opening int
-
-const (
-	opaque opening = iota
-	tlsHello
-	httpRequest
-)
-
-var (
-	requestLine      = regexp.MustCompile(`^[\w!#$%&'*+.^|~\x60-]{1,32}[ \t]+[^\x00-\x20]+[ \t]+(?i:HTTP/)`)
-	requestLineSoFar = regexp.MustCompile(`^[\w!#$%&'*+.^|~\x60-]{0,32}([ \t]+([^\x00-\x20]+([ \t]+(?i:H|HT|HTT|HTTP)?)?)?)?$`)
-)
-
-// sniff reads only as far as it must, and consumes only the blank lines that may come before a request.
-func sniff(reader *bufio.Reader) (opening, error) {
-	for wanted := 1; ; wanted = reader.Buffered() + 1 {
-		if _, err := reader.Peek(wanted); errors.Is(err, io.EOF) {
-			return opaque, nil
-		} else if err != nil {
-			return opaque, err
-		}
-		seen, _ := reader.Peek(reader.Buffered())
-		start := bytes.TrimLeft(seen, " \t\r\n")
-		_, _ = reader.Discard(len(seen) - len(start)) // They are buffered.
-		switch {
-		case bytes.HasPrefix(start, []byte("\x16\x03")):
-			return tlsHello, nil
-		case requestLine.Match(start):
-			return httpRequest, nil
-		case !bytes.Equal(start, []byte("\x16")) && !requestLineSoFar.Match(start):
-			return opaque, nil
-		}
-	}
 }
 
 var errHelloRead = errors.New("the hello has been read")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -27,9 +28,14 @@ func (s *sink) CloseWrite() error              { return nil }
 
 func hello(name string) string {
 	var server sink
-	_ = tls.Client(&server, &tls.Config{ServerName: name, InsecureSkipVerify: true}).Handshake()
+	_ = tls.Client(&server, &tls.Config{ServerName: name, InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}}).Handshake()
 	return server.got.String()
 }
+
+// oddHello's record has a version that TLS never had.
+func oddHello(name string) string { return "\x16\x00" + hello(name)[2:] }
+
+const warning = "\x15\x03\x01\x00\x02\x01\x5a"
 
 func request(host string) string {
 	return "POST /a HTTP/1.1\r\nHost: " + host + "\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n"
@@ -53,6 +59,8 @@ func TestBytesFlowUnchangedUntilTheyNameAnotherHost(t *testing.T) {
 		hello("good") + "more": true, hello("evil"): false, hello(""): false,
 		request("good") + request("good:80"): true, request("good") + request("evil"): false, "\r\n" + request("evil"): false,
 		"GET http://evil/ HTTP/1.1\r\nHost: good\r\n\r\n": false, "GET / HTTP/1.0\r\n\r\n": false,
+		oddHello("good"): true, oddHello("evil"): false, warning + hello("evil"): false, strings.Repeat("M", 99) + request("evil"): false,
+		http2Preface + "frames": true, "PRI * HTTP/2.0\r\n\r\n" + request("evil"): false, "\x16\x01\x00\x01\x8d\xa6": true,
 		"SSH-2.0-OpenSSH\r\n": true, "GET key\r\n": true, "\x00\x00\x00\x08": true, "": true, strings.Repeat("a", 1<<20): true,
 	} {
 		for _, client := range []io.Reader{strings.NewReader(sent), iotest.OneByteReader(strings.NewReader(sent))} {
@@ -79,9 +87,17 @@ func TestAnEndlessHeadIsCutOff(t *testing.T) {
 	}
 }
 
-// What is forwarded is what was sent, and a server that reads it finds no request for another host.
+// What is forwarded is what was sent, and a server that reads it finds no hello or request for another host.
 func FuzzForwardNamed(f *testing.F) {
-	for _, seed := range []string{hello("good"), hello("evil"), request("good") + request("evil"), "\x16", " GET  / http/1.1\nhost: good\n\n"} {
+	whole := hello("evil")
+	inTwoRecords := whole[:3] + "\x00\x01" + whole[5:6] + whole[:3] + string(binary.BigEndian.AppendUint16(nil, uint16(len(whole)-6))) + whole[6:]
+	if name, err := serverName(strings.NewReader(inTwoRecords)); name != "evil" {
+		f.Fatalf("the seed names %q: %v", name, err)
+	}
+	for _, seed := range []string{
+		hello("good"), whole, inTwoRecords, warning + oddHello("good"), "\x16", http2Preface,
+		request("good") + request("evil"), " GET  / http/1.1\nhost: good\n\n", "PUT / HTTP/1.1\nHost: good\nContent-Length: 1\n\na" + request("evil"),
+	} {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
@@ -94,15 +110,15 @@ func FuzzForwardNamed(f *testing.F) {
 		if !strings.HasPrefix(sent, got) || err == nil && got != sent {
 			t.Fatalf("forwarded %q, then %v", got, err)
 		}
-		if name, err := serverName(strings.NewReader(got)); err == nil && name != "good" && strings.HasPrefix(got, "\x16\x03") {
+		if name, err := serverName(strings.NewReader(got)); err == nil && name != "good" {
 			t.Fatalf("a hello for %q got through", name)
 		}
 		for reader := bufio.NewReader(strings.NewReader(got)); ; {
 			request, err := http.ReadRequest(reader)
-			if err != nil || request.Method == "PRI" {
+			if err != nil {
 				return
 			}
-			if hostOf(request) != "good" {
+			if preface := request.Method == "PRI" && request.Host == ""; !preface && hostOf(request) != "good" {
 				t.Fatalf("a request for %q got through", request.Host)
 			}
 			if _, err := io.Copy(io.Discard, request.Body); err != nil {

@@ -57,6 +57,8 @@ type Wall struct {
 	mu     sync.Mutex
 	policy *refine.Policy
 	flows  map[*flow]struct{}
+
+	busy chan struct{} // Holds a token for each connection that has maxStreams.
 }
 
 // flow is something open that a later policy may withdraw.
@@ -75,7 +77,7 @@ func New(config Config) *Wall {
 			Proxy: httpproxy.FromEnvironment().ProxyFunc(),
 		}
 	}
-	return &Wall{Config: config, policy: config.Policy, flows: map[*flow]struct{}{}}
+	return &Wall{Config: config, policy: config.Policy, flows: map[*flow]struct{}{}, busy: make(chan struct{}, maxBusy)}
 }
 
 // SetPolicy returns once all that the new policy doesn't admit is closed. After nil, everything is refused.

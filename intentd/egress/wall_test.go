@@ -39,6 +39,32 @@ func TestAGuestThatIgnoresItsKernelIsHeldByTheHost(t *testing.T) {
 	}
 }
 
+func TestAnAddressIsNoWayRoundANamesDenyOrLimit(t *testing.T) {
+	const intent = "allow:\n  connect: ['*:*', 203.0.113.7]\ndeny:\n  connect: '*.evil.test:443'\nhttp:\n  api.example.com:443: GET"
+	for _, c := range []struct{ target, sent, message string }{
+		{"203.0.113.1", hello("other.test"), ""},
+		{"203.0.113.1", request("203.0.113.1"), ""},
+		{"203.0.113.1", hello("www.evil.test"), "intent.yaml:4: refused connect www.evil.test:443"},
+		{"203.0.113.1", request("WWW.Evil.test.:443"), "intent.yaml:4: refused connect www.evil.test:443"},
+		{"203.0.113.1:444", hello("www.evil.test"), ""},
+		{"203.0.113.1", hello("api.example.com"), "intent.yaml:6: refused connect 203.0.113.1:443"},
+		{"203.0.113.1", request("www.evil.test.."), "must name its server"},
+		{"203.0.113.1", hello(""), "must name its server"},
+		{"203.0.113.1:444", hello(""), ""},
+		{"203.0.113.7", hello(""), ""},
+		{"203.0.113.7", hello("www.evil.test"), "intent.yaml:4:"},
+	} {
+		s := newSite(t, intent, echoServer(t))
+		conn := s.open(c.target)
+		read(conn, 2)
+		fmt.Fprint(conn, c.sent)
+		echoed, message := read(conn, len(c.sent)) == c.sent, s.noted(&s.messages)
+		if echoed != (c.message == "") || !strings.Contains(message, c.message) {
+			t.Errorf("%s, %.40q: echoed is %v, and it said %q", c.target, c.sent, echoed, message)
+		}
+	}
+}
+
 func TestTheGuestsLoopbackIsNeverTheHosts(t *testing.T) {
 	s := newSite(t, "allow:\n  connect: [0.0.0.0/0:80, '[::/0]:80']", echoServer(t))
 	for _, target := range []string{"127.0.0.1:80", "0.0.0.0:80", "[::1]:80", "[::ffff:127.0.0.2]:80", "[::]:80"} {
