@@ -87,6 +87,31 @@ func TestEachHelpHasExamplesOfRealCommandsAndFlags(t *testing.T) {
 	}
 }
 
+func TestTheListOfCommandsIsComplete(t *testing.T) {
+	listed, shared, _ := strings.Cut(string(readPage(t, "docs/commands.md").source), "\n## Shared flags\n")
+	shared, _, _ = strings.Cut(shared, "\n## ")
+	for _, cmd := range allCommands(cli.NewRoot()) {
+		name := strings.TrimPrefix(cmd.CommandPath(), "intentd ")
+		if cmd.HasSubCommands() || strings.HasPrefix(name, "completion") {
+			continue
+		}
+		row := regexp.MustCompile("(?m)^\\|[^|]*`" + name + "[ `].*").FindString(listed)
+		if row == "" {
+			t.Errorf("docs/commands.md has no row for %s", name)
+		}
+		for _, flag := range flagsOf(cmd) {
+			if !regexp.MustCompile("--" + flag.Name + "[ `]").MatchString(row + shared) {
+				t.Errorf("docs/commands.md has --%s neither in the row for %s nor among the shared flags", flag.Name, name)
+			}
+		}
+		for _, flag := range regexp.MustCompile("`--([a-z-]+)`(?:,| \\|$)").FindAllStringSubmatch(row, -1) {
+			if cmd.Flag(flag[1]) == nil {
+				t.Errorf("docs/commands.md lists --%s for %s, which has no such flag", flag[1], name)
+			}
+		}
+	}
+}
+
 func TestWrongCommandsAndFlagsAreNoticed(t *testing.T) {
 	for words, right := range map[string]bool{
 		"run --in q3 -d -- ls --all": true, "token create --db URL": true, "log N [-f]": true,
