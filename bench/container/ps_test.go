@@ -37,15 +37,15 @@ func TestMain(m *testing.M) {
 func pad(b *testing.B, service *container.Service, like string, copies int) {
 	must.Do(service.Store().Update(b.Context(), func(tx *store.Tx) error {
 		c := must.Get(tx.Find(like))
-		link := must.Get(tx.Links(c.ID, 1))[0]
+		link := must.Get(tx.Links(c.ID))[0]
+		epochs := make([]store.Epoch, copies)
 		for i := range copies {
 			c.Name, c.Created = fmt.Sprint("copy", i), time.Now()
 			c.ID = grant.Sum([]byte(c.Name)).String()[:grant.IDLength]
 			c.Family = c.ID
-			must.Do(tx.SaveContainer(c))
-			must.Do(tx.AddLink(c.ID, 1, link))
+			epochs[i] = store.Epoch{Container: c, Link: link}
 		}
-		return nil
+		return tx.AddEpochs(epochs...)
 	}))
 }
 

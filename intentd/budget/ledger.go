@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/intentd/intentd/intentd/container"
@@ -56,7 +55,7 @@ func (l *Ledger) Charge(tx *store.Tx, policy *refine.OperationPolicy, actions []
 			if err != nil {
 				return nil, err
 			}
-			inherited.use(refine.CompileOperations(asAncestor(terms.Authority)))
+			inherited.use(refine.CompileOperations(container.Inherited(terms.Authority)))
 			inherited.epoch = ancestor.Epoch
 		}
 		if err := inherited.charge(tx, actions, admissions); err != nil {
@@ -71,15 +70,4 @@ func (l *Ledger) book(account Account) *book {
 		l.books[account] = &book{account: account, entries: map[string]*entry{}}
 	}
 	return l.books[account]
-}
-
-// asAncestor makes a refusal say whose ceiling it is, and suggest no edit.
-func asAncestor(authority refine.Authority) refine.Authority {
-	authority.Layers = slices.Clone(authority.Layers)
-	for at := range authority.Layers {
-		if authority.Layers[at].Kind == refine.KindIntent {
-			authority.Layers[at].Kind = refine.KindAncestor
-		}
-	}
-	return authority
 }

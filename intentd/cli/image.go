@@ -42,8 +42,7 @@ func getImage(cmd *cobra.Command, reference string, refresh bool) (id string, er
 // inheritImage has a file resolved in a container's image. A server's container needs --image.
 func inheritImage(ctx context.Context, containers container.Operations, ref string, request *resolve.Request) *resolve.Request {
 	if local, is := containers.(*container.Service); is && request.Image == "" {
-		terms, _ := local.Terms(ctx, ref) // The operation itself says what is wrong with the container.
-		request.Image = terms.Image
+		request.Image, _ = local.Image(ctx, ref) // The operation itself says what is wrong with the container.
 	}
 	return request
 }

@@ -34,15 +34,25 @@ Repeating it is harmless, and waits again.`,
 			if err != nil {
 				return err
 			}
-			for _, listing := range listings {
-				if listing.State == store.Active || listing.Running > 0 {
-					refs = append(refs, listing.ID)
-				}
-			}
+			refs = topsOfUnfinished(listings)
 		}
 		return container.RevokeEach(cmd.Context(), containers, refs, *reason, *deadline, func(report container.Report, err error) error {
 			return printReport(cmd, *asJSON, report, err)
 		})
 	})
 	return serverFlag(cmd)
+}
+
+// topsOfUnfinished returns the containers to revoke so that nothing is active or runs. Delegates go with their parents.
+func topsOfUnfinished(listings []container.Listing) (ids []string) {
+	unfinished := map[string]bool{}
+	for _, listing := range listings {
+		unfinished[listing.ID] = listing.State == store.Active || listing.Running > 0
+	}
+	for _, listing := range listings {
+		if unfinished[listing.ID] && !unfinished[listing.Parent] {
+			ids = append(ids, listing.ID)
+		}
+	}
+	return ids
 }

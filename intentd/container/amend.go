@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
-	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
@@ -20,17 +20,22 @@ func (s *Service) Narrow(ctx context.Context, ref string, proposal Proposal, dea
 	if err := wellFormed(proposal); err != nil {
 		return Report{}, err
 	}
-	return s.amend(ctx, ref, lineage.Narrow, deadline, func(now current) (*amendment, error) {
+	return s.amend(ctx, ref, deadline, func(now current) (*draft, error) {
 		if err := sameImage(proposal, now); err != nil {
 			return nil, err
 		}
-		err := errors.Join(within(intentOf(proposal), now.terms.Authority.Layers), passesNoMore(proposal, now), keepsPlan(proposal, now))
+		narrower, err := now.packBeside(proposal)
 		if err != nil {
 			return nil, err
 		}
-		terms, err := restrict(now.terms, proposal)
-		terms.Env = proposal.Env
-		return &amendment{terms, withLayers(terms, proposal.Authority.Layers), "to " + intentOf(proposal).File}, err
+		err = errors.Join(within(intentOf(proposal), now.terms.Authority.Layers), passesNoMore(proposal, now))
+		// The new layer binds every step, whether the file repeats the plan or leaves it out.
+		if len(narrower.Steps) > 0 && !slices.Equal(narrower.Steps, now.outline.Steps) {
+			err = errors.Join(err, fmt.Errorf("%s has another plan than %s: leave the plan out, or use `intentd reanchor`", intentOf(proposal).File, now.Label()))
+		}
+		outline := restrict(now.outline, narrower)
+		outline.Env = proposal.Env
+		return now.next(lineage.Narrow, "to "+intentOf(proposal).File, outline), err
 	})
 }
 
@@ -40,7 +45,7 @@ func (s *Service) Reanchor(ctx context.Context, ref string, proposal Proposal, d
 	if err := wellFormed(proposal); err != nil {
 		return Report{}, err
 	}
-	return s.amend(ctx, ref, lineage.Reanchor, deadline, func(now current) (*amendment, error) {
+	return s.amend(ctx, ref, deadline, func(now current) (*draft, error) {
 		return s.reanchored(ctx, now, proposal)
 	})
 }
@@ -48,7 +53,7 @@ func (s *Service) Reanchor(ctx context.Context, ref string, proposal Proposal, d
 // Revise re-anchors a container to a change of its current terms, so that no concurrent transition is lost.
 // The terms that change is given have only the container's own layers.
 func (s *Service) Revise(ctx context.Context, ref string, change func(Proposal) (Proposal, error), deadline time.Duration) (Report, error) {
-	return s.amend(ctx, ref, lineage.Reanchor, deadline, func(now current) (*amendment, error) {
+	return s.amend(ctx, ref, deadline, func(now current) (*draft, error) {
 		proposal, err := change(Own(now.terms))
 		if err != nil {
 			return nil, fmt.Errorf("container %s: %w", now.Label(), err)
@@ -57,140 +62,87 @@ func (s *Service) Revise(ctx context.Context, ref string, change func(Proposal) 
 	})
 }
 
-func (s *Service) reanchored(ctx context.Context, now current, proposal Proposal) (*amendment, error) {
+func (s *Service) reanchored(ctx context.Context, now current, proposal Proposal) (*draft, error) {
 	if err := sameImage(proposal, now); err != nil {
 		return nil, err
 	}
-	proposal.Authority.Baseline = resolve.KeepShared(proposal.Authority.Baseline, now.terms.Authority.Baseline)
 	// What protected the old files stays, and so do the ceilings that the container was made with.
-	terms, err := restrict(proposal, withLayers(now.terms, nil))
-	if err == nil {
-		terms, err = s.underCeilings(terms)
-	}
+	proposal.Authority.Baseline = resolve.KeepShared(proposal.Authority.Baseline, now.terms.Authority.Baseline)
+	proposal.CeilingFiles = union(now.terms.CeilingFiles, proposal.CeilingFiles)
+	proposal, err := s.underCeilings(proposal)
 	if err != nil {
 		return nil, err
 	}
+	outline, err := now.packBeside(proposal)
+	if err != nil {
+		return nil, err
+	}
+	outline = restrict(outline, lineage.Outline{Guards: now.outline.Guards})
 	if now.Parent != "" {
 		// A change to the parent raises this container's epoch too, so the commit notices one.
 		parent, err := s.read(ctx, now.Parent)
+		if err == nil {
+			err = beneath(proposal, parent)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if terms, err = s.beneath(parent, terms); err != nil {
-			return nil, err
-		}
+		outline = restrict(outline, inherited(parent.outline))
+		maps.Copy(now.parts, parent.parts)
 	}
-	return &amendment{terms, terms, "to " + intentOf(proposal).File}, nil
+	return now.next(lineage.Reanchor, "to "+intentOf(proposal).File, outline), nil
 }
 
 // underCeilings bounds a proposal by the ceilings as they stand now, and adds them to it.
-func (s *Service) underCeilings(proposal Proposal) (lineage.Terms, error) {
+func (s *Service) underCeilings(proposal Proposal) (Proposal, error) {
 	ceilings, err := standing(proposal).Ceilings(s.now(), true)
-	if err != nil {
-		return lineage.Terms{}, err
-	}
-	return restrict(proposal, withLayers(lineage.Terms{}, ceilings))
+	layers := proposal.Authority.Layers
+	return withLayers(proposal, slices.Insert(slices.Clone(layers), len(layers)-1, ceilings...)), err
 }
 
 // rebound adds each ceiling that has changed since the container last read it.
 func (s *Service) rebound(ctx context.Context, ref string) error {
-	_, err := s.amend(ctx, ref, lineage.Bound, DefaultDeadline, func(now current) (*amendment, error) {
-		ceilings, err := standing(now.terms).Ceilings(s.now(), false)
-		if err != nil || len(ceilings) == 0 {
+	_, err := s.amend(ctx, ref, DefaultDeadline, func(now current) (*draft, error) {
+		layers, err := standing(now.terms).Ceilings(s.now(), false)
+		if err != nil || len(layers) == 0 {
 			return nil, err
 		}
-		terms, err := restrict(now.terms, withLayers(lineage.Terms{}, ceilings))
-		if err != nil || len(terms.Authority.Layers) == len(now.terms.Authority.Layers) {
+		ceilings, err := now.parts.Pack(withLayers(lineage.Terms{}, layers))
+		outline := restrict(now.outline, ceilings)
+		if err != nil || slices.Equal(outline.Layers, addLayers(now.outline.Layers, nil)) {
 			return nil, err
 		}
-		return &amendment{terms, withLayers(terms, ceilings), "a ceiling has changed"}, nil
+		return now.next(lineage.Bound, "a ceiling has changed", outline), nil
 	})
 	return err
 }
 
-// amendment is a container's new terms, and what its delegates are restricted by.
-type amendment struct {
-	terms, handedDown lineage.Terms
-	reason            string
+// next drafts an epoch whose parts are the container's own, or have been packed with them.
+func (now current) next(kind lineage.Kind, reason string, outline lineage.Outline) *draft {
+	return &draft{lineage.Transition{Kind: kind, Reason: reason}, outline, now.parts}
 }
 
-// amend commits the amendment that propose returns, if any, and waits for the actors.
-func (s *Service) amend(ctx context.Context, ref string, kind lineage.Kind, deadline time.Duration, propose func(current) (*amendment, error)) (Report, error) {
+// amend commits the draft that propose returns, if any, and waits for the actors.
+func (s *Service) amend(ctx context.Context, ref string, deadline time.Duration, propose func(current) (*draft, error)) (Report, error) {
 	var changed reach
 	err := s.decide(ctx, ref, func(now current) (func(*store.Tx) error, error) {
-		change, err := propose(now)
-		if err != nil || change == nil {
+		next, err := propose(now)
+		if err != nil || next == nil {
 			return nil, err
 		}
 		if now.Epoch >= grant.MaxEpoch {
 			return nil, fmt.Errorf("container %s has had %d epochs, which is the limit: create another", now.Label(), grant.MaxEpoch)
 		}
 		return func(tx *store.Tx) (err error) {
-			if err := s.cascade(tx, now.Container, kind, change); err != nil {
+			if err := s.amendTree(tx, now.Container, *next); err != nil {
 				return err
 			}
 			changed, err = reachOf(tx, now.ID)
 			return err
-		}, s.enforceable(change.terms)
+		}, s.enforceable(*next)
 	})
 	if err != nil || len(changed.containers) == 0 {
 		return Report{}, err
 	}
 	return s.awaitEpoch(ctx, changed, deadline)
-}
-
-// cascade amends a container, and restricts each one beneath it. One that can't follow is revoked, so that no delegate
-// can keep its parent from being narrowed.
-func (s *Service) cascade(tx *store.Tx, top store.Container, kind lineage.Kind, change *amendment) error {
-	tree, err := tx.Subtree(top)
-	if err != nil {
-		return err
-	}
-	heads := map[string]grant.Digest{}
-	if _, heads[top.ID], err = s.advance(tx, top, lineage.Transition{Kind: kind, Reason: change.reason}, change.terms); err != nil {
-		return err
-	}
-	step := lineage.Transition{Kind: lineage.Narrow, Reason: fmt.Sprintf("%s of %s, %s", kind, top.Label(), change.reason)}
-	for _, delegate := range tree[1:] {
-		var parentFollowed bool
-		if step.Cause, parentFollowed = heads[delegate.Parent]; !parentFollowed {
-			continue
-		}
-		terms, err := s.follow(tx, delegate, inherited(change.handedDown))
-		if _, storeFailed := errors.AsType[*store.Error](err); err == nil {
-			_, heads[delegate.ID], err = s.advance(tx, delegate, step, terms)
-		} else if !storeFailed {
-			err = s.end(tx, delegate, fmt.Sprintf("it could not follow %s: %v", top.Label(), err))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// follow returns a delegate's terms, restricted by an ancestor's.
-func (s *Service) follow(tx *store.Tx, delegate store.Container, by lineage.Terms) (lineage.Terms, error) {
-	now, err := s.load(tx, delegate)
-	if err != nil {
-		return lineage.Terms{}, err
-	}
-	terms, err := restrict(now.terms, by)
-	if err == nil && (len(terms.Authority.Layers) > refine.MaxLayers || now.Epoch >= grant.MaxEpoch) {
-		err = errors.New("it has too many layers or epochs")
-	}
-	terms.Env = slices.DeleteFunc(terms.Env, notPassedBy(by))
-	return terms, err
-}
-
-// keepsPlan lets a narrower file repeat the plan or leave it out. Either way the new layer binds every step.
-func keepsPlan(proposal Proposal, now current) error {
-	if len(proposal.Plan) == 0 {
-		return nil
-	}
-	same, err := lineage.SamePlan(proposal.Plan, now.terms.Plan)
-	if err == nil && !same {
-		err = fmt.Errorf("%s has another plan than %s: leave the plan out, or use `intentd reanchor`", intentOf(proposal).File, now.Label())
-	}
-	return err
 }

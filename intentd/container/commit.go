@@ -4,46 +4,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/store"
-	"github.com/intentd/intentd/vsockd/grant"
 )
 
-// advance signs and stores the transition to a container's next epoch. The step gives its kind, cause and reason.
-// It returns the container at that epoch, and the chain's new hash.
-func (s *Service) advance(tx *store.Tx, c store.Container, step lineage.Transition, terms lineage.Terms) (store.Container, grant.Digest, error) {
+// A draft is an epoch that is still to be signed. Its step has a kind and a reason.
+type draft struct {
+	step    lineage.Transition
+	outline lineage.Outline
+	parts   lineage.Parts
+}
+
+// sign makes a container's next epoch, for the caller to store. The step must say what it follows.
+func (s *Service) sign(c store.Container, step lineage.Transition, outline lineage.Outline) (store.Epoch, error) {
 	key, err := s.keys.Find(c.Signer)
 	if err != nil {
-		return c, grant.Digest{}, damaged(c, err)
-	}
-	latest, err := tx.Sealed(c.ID, c.Epoch)
-	if err != nil {
-		return c, grant.Digest{}, err
-	}
-	if len(latest) > 0 {
-		step.Previous = grant.Sum(latest[len(latest)-1])
-		c.Epoch += uint64(len(latest) - 1)
+		return store.Epoch{}, damaged(c, err)
 	}
 	c.Epoch++
 	step.Container, step.Name, step.Parent, step.Epoch, step.Root, step.Time = c.ID, c.Name, c.Parent, c.Epoch, c.Root, s.now()
-	link, err := step.Sign(key, terms)
-	if err != nil {
-		return c, grant.Digest{}, err
-	}
-
+	link, err := step.Sign(key, outline)
 	c.State, c.Root = stateAfter(step.Kind), step.Root
 	if !step.Kind.Final() {
-		c.Objective, c.Expires = terms.Objective, terms.Authority.Expiry()
+		c.Objective, c.Expires = outline.Objective, outline.Expiry()
 	}
-	if err = tx.SaveContainer(c); err == nil {
-		err = tx.AddLink(c.ID, c.Epoch, link)
-	}
-	if err == nil {
-		err = tx.Append(c.ID, store.Entry{Time: step.Time, Kind: string(step.Kind), Epoch: c.Epoch, Text: step.Reason, Transition: true})
-	}
-	return c, grant.Sum(link.Sealed), err
+	entry := store.Entry{Time: step.Time, Kind: string(step.Kind), Epoch: c.Epoch, Text: step.Reason, Transition: true}
+	return store.Epoch{Container: c, Link: link, Entry: entry}, err
 }
 
 // errMoved says that a container changed between the check of a proposal and its commit.
@@ -52,7 +42,7 @@ var errMoved = errors.New("the container has changed")
 // decide prepares a change from a container's current state, and commits it if that state still holds. Bounding can be
 // slow, and doing it outside the transaction keeps it from holding up a revocation.
 func (s *Service) decide(ctx context.Context, ref string, prepare func(current) (commit func(*store.Tx) error, err error)) error {
-	for {
+	for start := time.Now(); ; {
 		now, err := s.read(ctx, ref)
 		if err != nil {
 			return err
@@ -72,6 +62,10 @@ func (s *Service) decide(ctx context.Context, ref string, prepare func(current) 
 			return commit(tx)
 		})
 		if !errors.Is(err, errMoved) {
+			return err
+		}
+		// Of rivals that all try again at once, all but one work for nothing again.
+		if err := pause(ctx, rand.N(min(time.Since(start)+1, maxRivalPause))); err != nil {
 			return err
 		}
 		ref = now.ID

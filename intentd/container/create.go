@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +16,27 @@ var ErrNameTaken = errors.New("already exists")
 
 // Create commits a container with no actor.
 func (s *Service) Create(ctx context.Context, name string, proposal Proposal) (created store.Container, err error) {
-	if err = errors.Join(CheckName(name), wellFormed(proposal)); err == nil {
-		err = s.enforceable(proposal)
+	first, err := firstDraft(proposal)
+	if err = errors.Join(CheckName(name), err); err == nil {
+		err = s.enforceable(first)
 	}
 	if err != nil {
 		return created, err
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
-		created, err = s.found(tx, name, proposal, nil)
+		created, err = s.found(tx, store.Container{Name: name}, first)
 		return err
 	})
 	return created, err
+}
+
+func firstDraft(proposal Proposal) (first draft, err error) {
+	if err := wellFormed(proposal); err != nil {
+		return draft{}, err
+	}
+	first = draft{step: lineage.Transition{Kind: lineage.Create, Reason: "from " + intentOf(proposal).File}, parts: lineage.Parts{}}
+	first.outline, err = first.parts.Pack(proposal)
+	return first, err
 }
 
 // Delegate commits a container within another. It keeps the parent's layers, and follows the parent's transitions.
@@ -34,7 +45,16 @@ func (s *Service) Delegate(ctx context.Context, ref, name string, proposal Propo
 		return created, err
 	}
 	err = s.decide(ctx, ref, func(parent current) (func(*store.Tx) error, error) {
-		terms, err := s.beneath(parent, proposal)
+		if err := beneath(proposal, parent); err != nil {
+			return nil, err
+		}
+		own, err := parent.packBeside(proposal)
+		if err != nil {
+			return nil, err
+		}
+		reason := "from " + intentOf(proposal).File + ", within " + parent.Label()
+		first := parent.next(lineage.Delegate, reason, restrict(own, inherited(parent.outline)))
+		first.step.Cause = parent.history.Head()
 		return func(tx *store.Tx) error {
 			line, err := tx.Ancestry(parent.ID)
 			if err != nil {
@@ -43,40 +63,32 @@ func (s *Service) Delegate(ctx context.Context, ref, name string, proposal Propo
 			if len(line) >= MaxDepth {
 				return fmt.Errorf("%s is %d containers deep, which is the limit: delegate from one of its ancestors", parent.Label(), MaxDepth)
 			}
-			if created, err = s.found(tx, name, terms, &parent); err != nil {
+			if created, err = s.found(tx, store.Container{Name: name, Parent: parent.ID, Family: parent.Family}, *first); err != nil {
 				return err
 			}
 			return s.note(tx, parent.Container, "delegated", "", "to %s", name)
-		}, err
+		}, s.enforceable(*first)
 	})
 	return created, err
 }
 
-// beneath bounds a proposal by a parent, and returns the terms of the delegate.
-func (s *Service) beneath(parent current, proposal Proposal) (lineage.Terms, error) {
+// beneath checks that a proposal stays within a parent.
+func beneath(proposal Proposal, parent current) error {
 	if err := withinImage(proposal, parent); err != nil {
-		return lineage.Terms{}, err
+		return err
 	}
-	outer := inherited(parent.terms)
-	if err := errors.Join(within(intentOf(proposal), outer.Authority.Layers), passesNoMore(proposal, parent)); err != nil {
-		return lineage.Terms{}, err
-	}
-	terms, err := restrict(proposal, outer)
-	if err != nil {
-		return lineage.Terms{}, err
-	}
-	return terms, s.enforceable(terms)
+	return errors.Join(within(intentOf(proposal), Inherited(parent.terms.Authority).Layers), passesNoMore(proposal, parent))
 }
 
-// found stores a container at its first epoch.
-func (s *Service) found(tx *store.Tx, name string, terms lineage.Terms, parent *current) (store.Container, error) {
-	if name != "" {
-		if err := tx.Exclude("name " + name); err != nil {
+// found stores a container at its first epoch. It is given the container's name and its place in a family, if any.
+func (s *Service) found(tx *store.Tx, c store.Container, first draft) (store.Container, error) {
+	if c.Name != "" {
+		if err := tx.Exclude("name " + c.Name); err != nil {
 			return store.Container{}, err
 		}
 	}
-	if _, err := tx.Named(name); err == nil {
-		return store.Container{}, fmt.Errorf("container %s %w: choose another name, or `intentd rm %[1]s`", name, ErrNameTaken)
+	if _, err := tx.Named(c.Name); err == nil {
+		return store.Container{}, fmt.Errorf("container %s %w: choose another name, or `intentd rm %[1]s`", c.Name, ErrNameTaken)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return store.Container{}, err
 	}
@@ -84,18 +96,19 @@ func (s *Service) found(tx *store.Tx, name string, terms lineage.Terms, parent *
 	if err != nil {
 		return store.Container{}, err
 	}
-	c := store.Container{ID: newID(), Name: name, Signer: lineage.KeyID(lineage.Public(key)), Created: s.now()}
-	c.Family = c.ID
-	step := lineage.Transition{Kind: lineage.Create, Reason: "from " + intentOf(terms).File}
-	if parent != nil {
-		c.Parent, c.Family = parent.ID, parent.Family
-		step.Kind, step.Cause = lineage.Delegate, parent.history.Head()
-		step.Reason += ", within " + parent.Label()
+	c.ID, c.Signer, c.Created = newID(), lineage.KeyID(lineage.Public(key)), s.now()
+	c.Family = cmp.Or(c.Family, c.ID)
+	epoch, err := s.sign(c, first.step, first.outline)
+	if err == nil {
+		err = tx.AddEpochs(epoch)
 	}
-	if c, _, err = s.advance(tx, c, step, terms); err != nil {
+	if err == nil {
+		err = tx.AddParts(c, first.outline.Needs(), first.parts)
+	}
+	if err != nil {
 		return store.Container{}, err
 	}
-	return c, tx.AddSigner(c.Signer)
+	return epoch.Container, tx.AddSigner(c.Signer)
 }
 
 // CheckName refuses a name that could be mistaken for a flag or an id, or that would need quoting.

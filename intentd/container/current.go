@@ -23,6 +23,9 @@ type current struct {
 	store.Container
 	key     ed25519.PrivateKey
 	history lineage.History
+	// The terms are what the outline and its parts unpack to.
+	outline lineage.Outline
+	parts   lineage.Parts
 	terms   lineage.Terms
 }
 
@@ -56,27 +59,61 @@ func (s *Service) load(tx *store.Tx, summary store.Container) (current, error) {
 	if err != nil {
 		return current{}, err
 	}
-	last := now.history.Last()
-	if last.Kind == lineage.Revoke {
-		return current{}, revokedError(summary, last)
-	}
-	if last.Kind == lineage.Expire {
-		return current{}, expiredError(summary.Label(), summary.Expires)
-	}
-	links, err := tx.Links(summary.ID, last.Epoch)
+	encoded, err := tx.OutlineAt(summary.ID, summary.Epoch)
 	if err != nil {
 		return current{}, err
 	}
-	if len(links) != 1 {
-		return current{}, damaged(summary, errSummary)
+	if now.outline, err = s.granting(summary, now.history.Last(), encoded); err != nil {
+		return current{}, err
 	}
-	if now.terms, err = last.OpenTerms(links[0].Terms); err != nil {
-		return current{}, damaged(summary, err)
+	now.terms, now.parts, err = unpack(tx, summary, now.outline)
+	return now, err
+}
+
+// outlineAt is load for a caller that has many containers, and grants nothing: it verifies only the latest transition.
+func (s *Service) outlineAt(summary store.Container, head store.Head) (lineage.Outline, error) {
+	key, err := s.keys.Find(summary.Signer)
+	if err != nil {
+		return lineage.Outline{}, damaged(summary, err)
 	}
-	if expiry := now.terms.Authority.Expiry(); passed(expiry, s.now()) {
-		return current{}, expiredError(summary.Label(), expiry)
+	last, err := lineage.OpenTransition(lineage.Public(key), head.Sealed)
+	if err == nil && (!summarises(summary, last) || head.Stored != last.Epoch) {
+		err = errSummary
 	}
-	return now, nil
+	if err != nil {
+		return lineage.Outline{}, damaged(summary, err)
+	}
+	return s.granting(summary, last, head.Terms)
+}
+
+// granting opens the outline of a container's latest transition, or says why the container has ended.
+func (s *Service) granting(summary store.Container, last lineage.Transition, encoded []byte) (lineage.Outline, error) {
+	if last.Kind == lineage.Revoke {
+		return lineage.Outline{}, revokedError(summary, last)
+	}
+	if last.Kind == lineage.Expire {
+		return lineage.Outline{}, expiredError(summary.Label(), summary.Expires)
+	}
+	outline, err := last.OpenOutline(encoded)
+	if err != nil {
+		return lineage.Outline{}, damaged(summary, err)
+	}
+	if expiry := outline.Expiry(); passed(expiry, s.now()) {
+		return lineage.Outline{}, expiredError(summary.Label(), expiry)
+	}
+	return outline, nil
+}
+
+func unpack(tx *store.Tx, c store.Container, outline lineage.Outline) (lineage.Terms, lineage.Parts, error) {
+	parts, err := tx.Parts(c, outline.Needs())
+	if err != nil {
+		return lineage.Terms{}, nil, err
+	}
+	terms, err := parts.Unpack(outline)
+	if err != nil {
+		return lineage.Terms{}, nil, damaged(c, err)
+	}
+	return terms, parts, nil
 }
 
 var errSummary = fmt.Errorf("%w: it disagrees with the store's summary", lineage.ErrBroken)
@@ -95,12 +132,15 @@ func (s *Service) replay(tx *store.Tx, summary store.Container) (current, error)
 	if err != nil {
 		return current{}, damaged(summary, err)
 	}
-	last := history.Last()
-	if last.Container != summary.ID || last.Name != summary.Name || last.Parent != summary.Parent ||
-		last.Epoch != summary.Epoch || last.Root != summary.Root || stateAfter(last.Kind) != summary.State {
+	if !summarises(summary, history.Last()) {
 		return current{}, damaged(summary, errSummary)
 	}
 	return current{Container: summary, key: key, history: history}, nil
+}
+
+func summarises(summary store.Container, last lineage.Transition) bool {
+	return last.Container == summary.ID && last.Name == summary.Name && last.Parent == summary.Parent &&
+		last.Epoch == summary.Epoch && last.Root == summary.Root && stateAfter(last.Kind) == summary.State
 }
 
 func stateAfter(kind lineage.Kind) store.State {

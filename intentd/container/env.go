@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
 )
@@ -12,7 +11,7 @@ import (
 // passesNoMore checks that a proposal takes no variable from the host that the container doesn't. No layer says so,
 // but that is authority too.
 func passesNoMore(proposal Proposal, outer current) error {
-	at := slices.IndexFunc(proposal.Env, notPassedBy(outer.terms))
+	at := slices.IndexFunc(proposal.Env, notPassedBy(outer.terms.Env))
 	if at < 0 {
 		return nil
 	}
@@ -23,10 +22,10 @@ func passesNoMore(proposal Proposal, outer current) error {
 	}
 }
 
-// notPassedBy returns a test for the host's variables that some terms don't pass on.
-func notPassedBy(terms lineage.Terms) func(intentfile.Variable) bool {
+// notPassedBy returns a test for the host's variables that an environment doesn't pass on.
+func notPassedBy(env []intentfile.Variable) func(intentfile.Variable) bool {
 	passed := map[string]bool{}
-	for _, variable := range terms.Env {
+	for _, variable := range env {
 		passed[variable.Name] = variable.FromHost
 	}
 	return func(variable intentfile.Variable) bool { return variable.FromHost && !passed[variable.Name] }

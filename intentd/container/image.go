@@ -3,8 +3,8 @@ package container
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
@@ -35,15 +35,34 @@ func withinImage(proposal Proposal, parent current) error {
 func (s *Service) Images(ctx context.Context) (map[string]bool, error) {
 	return view(ctx, s, func(tx *store.Tx) (map[string]bool, error) {
 		all, err := tx.Containers()
+		if err != nil {
+			return nil, err
+		}
+		all = slices.DeleteFunc(all, func(c store.Container) bool { return c.State != store.Active })
+		heads, err := tx.Heads(store.IDs(all))
 		ids := map[string]bool{}
 		for _, c := range all {
 			// One that has ended, or is damaged, runs nothing.
-			if terms, err := s.TermsIn(tx, c); err == nil {
-				ids[terms.Image] = true
-			} else if _, storeFailed := errors.AsType[*store.Error](err); storeFailed {
-				return nil, err
+			if outline, err := s.outlineAt(c, heads[c.ID]); err == nil {
+				ids[outline.Image] = true
 			}
 		}
 		return ids, err
+	})
+}
+
+// Image returns the id of a container's image, which is empty for the host's /usr.
+func (s *Service) Image(ctx context.Context, ref string) (string, error) {
+	return view(ctx, s, func(tx *store.Tx) (string, error) {
+		c, err := tx.Find(ref)
+		if err != nil {
+			return "", err
+		}
+		heads, err := tx.Heads([]string{c.ID})
+		if err != nil {
+			return "", err
+		}
+		outline, err := s.outlineAt(c, heads[c.ID])
+		return outline.Image, err
 	})
 }

@@ -72,15 +72,16 @@ func (s *Service) termsAt(tx *store.Tx, c store.Container, epoch uint64) (lineag
 	if epoch = cmp.Or(epoch, last); epoch > last {
 		return lineage.Terms{}, 0, fmt.Errorf("container %s has an intent at epochs 1 to %d, not at %d", c.Label(), last, epoch)
 	}
-	encoded, err := tx.TermsAt(c.ID, epoch)
+	encoded, err := tx.OutlineAt(c.ID, epoch)
 	if err != nil {
 		return lineage.Terms{}, 0, err
 	}
-	terms, err := now.history.Transitions[epoch-1].OpenTerms(encoded)
+	outline, err := now.history.Transitions[epoch-1].OpenOutline(encoded)
 	if err != nil {
 		return lineage.Terms{}, 0, damaged(c, err)
 	}
-	return terms, epoch, nil
+	terms, _, err := unpack(tx, c, outline)
+	return terms, epoch, err
 }
 
 func (s *Service) summarise(ctx context.Context, id string) (summary Summary, err error) {

@@ -11,31 +11,38 @@ import (
 
 var outermostFirst = []refine.LayerKind{refine.KindCeiling, refine.KindAncestor, refine.KindIntent}
 
-// restrict returns the terms with another's layers, baseline denies and ceiling files added. It takes nothing out, so
-// the result admits no more than the terms did.
-func restrict(terms, by lineage.Terms) (lineage.Terms, error) {
-	var err error
-	if terms.Authority.Layers, err = addLayers(terms.Authority.Layers, by.Authority.Layers); err != nil {
-		return lineage.Terms{}, err
-	}
-	if terms.Authority.Baseline.Deny, err = union(terms.Authority.Baseline.Deny, by.Authority.Baseline.Deny); err != nil {
-		return lineage.Terms{}, err
-	}
-	terms.Authority.Baseline.GitDirs = sortedUnion(terms.Authority.Baseline.GitDirs, by.Authority.Baseline.GitDirs)
-	terms.Authority.Baseline.MoreGitDirs = terms.Authority.Baseline.MoreGitDirs || by.Authority.Baseline.MoreGitDirs
-	terms.CeilingFiles = sortedUnion(terms.CeilingFiles, by.CeilingFiles)
-	return terms, nil
+// restrict returns the terms with another's layers, guards and ceiling files added. It takes nothing out, so the result
+// admits no more than the terms did.
+func restrict(terms, by lineage.Outline) lineage.Outline {
+	terms.Layers = addLayers(terms.Layers, by.Layers)
+	terms.Guards = union(terms.Guards, by.Guards)
+	terms.CeilingFiles = union(terms.CeilingFiles, by.CeilingFiles)
+	return terms
 }
 
 // inherited returns the terms as a delegate sees them.
-func inherited(terms lineage.Terms) lineage.Terms {
-	layers := slices.Clone(terms.Authority.Layers)
-	for i := range layers {
-		if layers[i].Kind == refine.KindIntent {
-			layers[i].Kind = refine.KindAncestor
-		}
+func inherited(terms lineage.Outline) lineage.Outline {
+	terms.Layers = slices.Clone(terms.Layers)
+	for i := range terms.Layers {
+		terms.Layers[i].Kind = seenFromBelow(terms.Layers[i].Kind)
 	}
-	return withLayers(terms, layers)
+	return terms
+}
+
+// Inherited returns an authority as a delegate sees it, so that a refusal says whose it is, and suggests no edit.
+func Inherited(authority refine.Authority) refine.Authority {
+	authority.Layers = slices.Clone(authority.Layers)
+	for i := range authority.Layers {
+		authority.Layers[i].Kind = seenFromBelow(authority.Layers[i].Kind)
+	}
+	return authority
+}
+
+func seenFromBelow(kind refine.LayerKind) refine.LayerKind {
+	if kind == refine.KindIntent {
+		return refine.KindAncestor
+	}
+	return kind
 }
 
 // Own returns the terms without the layers of ceilings and ancestors.
@@ -49,49 +56,50 @@ func withLayers(terms lineage.Terms, layers []refine.Layer) lineage.Terms {
 }
 
 // addLayers leaves out a layer that one of its kind already says, and for as long.
-func addLayers(layers, added []refine.Layer) ([]refine.Layer, error) {
+func addLayers(layers, added []lineage.LayerRef) (kept []lineage.LayerRef) {
 	type identity struct {
 		kind    refine.LayerKind
 		meaning grant.Digest
 	}
-	var kept []refine.Layer
-	seen := map[identity]refine.Layer{}
+	seen := map[identity]lineage.LayerRef{}
 	for _, layer := range slices.Concat(layers, added) {
-		meaning, err := lineage.Meaning(layer)
-		if err != nil {
-			return nil, err
-		}
-		same, found := seen[identity{layer.Kind, meaning}]
-		if !found || endsSooner(layer, same) {
-			kept, seen[identity{layer.Kind, meaning}] = append(kept, layer), layer
+		id := identity{layer.Kind, layer.Meaning}
+		if same, found := seen[id]; !found || layer.EndsBefore(same) {
+			kept, seen[id] = append(kept, layer), layer
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b refine.Layer) int {
+	slices.SortStableFunc(kept, func(a, b lineage.LayerRef) int {
 		return cmp.Compare(slices.Index(outermostFirst, a.Kind), slices.Index(outermostFirst, b.Kind))
 	})
-	return kept, nil
+	return kept
 }
 
-func endsSooner(a, b refine.Layer) bool {
-	return !a.Expires.IsZero() && (b.Expires.IsZero() || a.Expires.Before(b.Expires))
-}
-
-func sortedUnion(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
-
-// union compares by encoding, since rules hold slices.
-func union(first, second []refine.Rule) ([]refine.Rule, error) {
-	var all []refine.Rule
-	seen := map[string]bool{}
-	for _, rule := range slices.Concat(first, second) {
+// packBeside packs a proposal whose outline will be combined with the container's. It leaves out the guards that the
+// container has, which are most of them.
+func (now current) packBeside(proposal Proposal) (lineage.Outline, error) {
+	baseline, held := &proposal.Authority.Baseline, now.terms.Authority.Baseline
+	var failure error
+	baseline.Deny = without(baseline.Deny, held.Deny, func(rule refine.Rule) string { // Rules hold slices, and don't compare.
 		encoded, err := grant.Marshal(rule)
-		if err != nil {
-			return nil, err
-		}
-		if !seen[string(encoded)] {
-			all, seen[string(encoded)] = append(all, rule), true
-		}
+		failure = cmp.Or(failure, err)
+		return string(encoded)
+	})
+	baseline.GitDirs = without(baseline.GitDirs, held.GitDirs, itself)
+	outline, err := now.parts.Pack(proposal)
+	return outline, cmp.Or(failure, err)
+}
+
+func union[T comparable](first, second []T) []T {
+	return slices.Concat(first, without(second, first, itself))
+}
+
+func itself[T any](value T) T { return value }
+
+// without returns a copy of some values, less those that have the same key as one of the others.
+func without[T any, Key comparable](values, others []T, key func(T) Key) []T {
+	present := make(map[Key]bool, len(others))
+	for _, other := range others {
+		present[key(other)] = true
 	}
-	return all, nil
+	return slices.DeleteFunc(slices.Clone(values), func(value T) bool { return present[key(value)] })
 }

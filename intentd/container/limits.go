@@ -21,6 +21,8 @@ const (
 	killPatience = 10 * time.Second
 	// revokeHeadStart is how long one of several revocations holds up the next.
 	revokeHeadStart = 100 * time.Millisecond
+	// maxRivalPause is the longest wait of a transition that another has overtaken, before it is prepared again.
+	maxRivalPause = 2 * time.Second
 	// closePatience bounds a holder's last write.
 	closePatience = 15 * time.Second
 	// recheckEvery is how often a holder reads the store when nothing has rung its bell.

@@ -17,29 +17,43 @@ type Listing struct {
 
 // List returns every container, oldest first.
 func (s *Service) List(ctx context.Context) ([]Listing, error) {
-	live, err := s.reapAll(ctx)
-	if err != nil {
-		return nil, err
-	}
-	running := map[string]int{}
-	for _, actor := range live {
-		if actor.State.Live() {
-			running[actor.Container]++
-		}
-	}
-	return view(ctx, s, func(tx *store.Tx) ([]Listing, error) {
-		suspended, err := tx.CountActors(store.Suspended)
-		if err != nil {
+	var all []store.Container
+	actors, err := view(ctx, s, func(tx *store.Tx) (_ []store.Actor, err error) {
+		if all, err = tx.Containers(); err != nil {
 			return nil, err
 		}
-		all, err := tx.Containers()
-		listings, now := make([]Listing, len(all)), s.now()
-		for i, c := range all {
-			c.State = c.StateAt(now)
-			listings[i] = newListing(c, running[c.ID], suspended[c.ID])
-		}
-		return listings, err
+		return tx.AllActorsAt(store.Unfinished)
 	})
+	return s.listings(all, s.reap(ctx, actors)), err
+}
+
+// listAmong returns those that exist of the containers with some ids, newest first.
+func (s *Service) listAmong(ctx context.Context, ids []string) ([]Listing, error) {
+	var some []store.Container
+	actors, err := view(ctx, s, func(tx *store.Tx) (_ []store.Actor, err error) {
+		if some, err = tx.ContainersAmong(ids); err != nil {
+			return nil, err
+		}
+		return tx.ActorsAt(store.Unfinished, ids...)
+	})
+	return s.listings(some, s.reap(ctx, actors)), err
+}
+
+func (s *Service) listings(containers []store.Container, actors []store.Actor) []Listing {
+	running, suspended := map[string]int{}, map[string]int{}
+	for _, actor := range actors {
+		if actor.State.Live() {
+			running[actor.Container]++
+		} else if actor.State == store.Suspended {
+			suspended[actor.Container]++
+		}
+	}
+	listings, now := make([]Listing, len(containers)), s.now()
+	for i, c := range containers {
+		c.State = c.StateAt(now)
+		listings[i] = newListing(c, running[c.ID], suspended[c.ID])
+	}
+	return listings
 }
 
 func newListing(c store.Container, running, suspended int) Listing {
@@ -80,9 +94,5 @@ func (s *Service) Describe(ctx context.Context, ref string) (Detail, error) {
 		return Detail{}, err
 	}
 	actors, err := s.Actors(ctx, c.ID)
-	counts := map[store.ActorState]int{}
-	for _, actor := range actors {
-		counts[actor.State]++
-	}
-	return Detail{newListing(c, counts[store.Starting]+counts[store.Running], counts[store.Suspended]), actors}, err
+	return Detail{s.listings([]store.Container{c}, actors)[0], actors}, err
 }

@@ -51,7 +51,7 @@ func (s *Service) over(ctx context.Context, id string) (bool, error) {
 		if c, err = tx.Container(id); err != nil {
 			return nil, err
 		}
-		return tx.LiveActorsOf(id)
+		return tx.ActorsAt(store.Live, id)
 	})
 	if err != nil {
 		return false, err

@@ -53,9 +53,13 @@ func within(intent refine.Layer, outer []refine.Layer) error {
 }
 
 // enforceable finds at commit what would otherwise stop an actor at its bind.
-func (s *Service) enforceable(terms lineage.Terms) error {
-	if expiry := terms.Authority.Expiry(); passed(expiry, s.now()) {
+func (s *Service) enforceable(next draft) error {
+	if expiry := next.outline.Expiry(); passed(expiry, s.now()) {
 		return fmt.Errorf("the intent's lifetime already ended at %s", clock(expiry))
+	}
+	terms, err := next.parts.Unpack(next.outline)
+	if err != nil {
+		return err
 	}
 	policy, err := refine.Compile(terms.Authority)
 	if err == nil {

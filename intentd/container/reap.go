@@ -17,10 +17,11 @@ func (s *Service) reap(ctx context.Context, actors []store.Actor) []store.Actor 
 	return actors
 }
 
-// reapAll returns every actor that was recorded as live, after reap.
-func (s *Service) reapAll(ctx context.Context) ([]store.Actor, error) {
-	live, err := view(ctx, s, (*store.Tx).LiveActors)
-	return s.reap(ctx, live), err
+// reapAll is reap for every live actor.
+func (s *Service) reapAll(ctx context.Context) error {
+	live, err := view(ctx, s, func(tx *store.Tx) ([]store.Actor, error) { return tx.AllActorsAt(store.Live) })
+	s.reap(ctx, live)
+	return err
 }
 
 // dead is false when in doubt. A process that can't be seen from here is judged by its bell.

@@ -22,14 +22,15 @@ type Enrolment struct {
 
 // Start commits a container, which may have no name, and registers the calling process in it.
 func (s *Service) Start(ctx context.Context, name string, proposal Proposal, who Enrolment) (*Holder, error) {
-	if err := wellFormed(proposal); err != nil {
+	first, err := firstDraft(proposal)
+	if err != nil {
 		return nil, err
 	}
 	if err := CheckName(name); name != "" && err != nil {
 		return nil, err
 	}
 	holder, _, err := s.hold(ctx, func(tx *store.Tx, by store.Actor) (Admission, error) {
-		created, err := s.found(tx, name, proposal, nil)
+		created, err := s.found(tx, store.Container{Name: name}, first)
 		if err != nil {
 			return Admission{}, err
 		}
@@ -54,7 +55,10 @@ func (s *Service) Join(ctx context.Context, ref string, who Enrolment) (*Holder,
 		return s.enrol(tx, c, by, who)
 	})
 	if err == nil {
-		holder.inBackground(func(ctx context.Context) error { return s.dropOldActors(ctx, holder.Container().ID) })
+		holder.inBackground(func(ctx context.Context) error {
+			_, err := s.Actors(ctx, holder.Container().ID) // The dead count as finished.
+			return errors.Join(err, s.dropOldActors(ctx, holder.Container().ID))
+		})
 	}
 	return holder, err
 }
@@ -159,11 +163,15 @@ func (s *Service) admit(tx *store.Tx, now current, actor store.Actor, kind, text
 }
 
 func (s *Service) logProof(tx *store.Tx, now current, actor store.Actor) error {
-	tree, err := lineage.Commit(now.terms, lineage.Public(now.key))
+	step, err := now.terms.Step(actor.Step)
 	if err != nil {
 		return err
 	}
-	proof, err := tree.Prove(actor.Step)
+	tree, err := lineage.Commit(now.outline, lineage.Public(now.key))
+	if err != nil {
+		return err
+	}
+	proof, err := tree.Prove(step)
 	if err != nil {
 		return err
 	}

@@ -71,6 +71,9 @@ func (s *Service) Carry(ctx context.Context, carriage Carriage, lease time.Durat
 		}
 		return stillHolds(claims, admission, carriage.Resume)
 	})
+	if err == nil {
+		_ = s.dropOldActors(ctx, id) // The next registration tries again.
+	}
 	return admission, err
 }
 

@@ -20,11 +20,13 @@ func (s *Service) Remove(ctx context.Context, ref string, force bool) error {
 		}
 		ref = revoked.Container.ID
 	}
-	if _, err := s.reapAll(ctx); err != nil {
+	doomed, err := view(ctx, s, func(tx *store.Tx) (reach, error) { return reachOf(tx, ref) })
+	if err != nil {
 		return err
 	}
+	s.reap(ctx, doomed.actors)
 	var actors []store.Actor
-	err := s.store.UpdateUrgently(ctx, func(tx *store.Tx) error {
+	err = s.store.UpdateUrgently(ctx, func(tx *store.Tx) error {
 		top, err := lockRef(tx, ref)
 		if err == nil {
 			_, actors, err = s.delete(tx, top)
@@ -48,28 +50,21 @@ func (s *Service) delete(tx *store.Tx, top store.Container) (tree []store.Contai
 	inUse := func(what string) error {
 		return fmt.Errorf("container %s %w: %s\n  `intentd rm --force %[1]s` revokes and removes it", top.Label(), ErrInUse, what)
 	}
-	for _, c := range tree {
-		active := c.StateAt(s.now()) == store.Active
-		if active && c.ID != top.ID {
+	for _, c := range tree[1:] {
+		if c.StateAt(s.now()) == store.Active {
 			return nil, nil, inUse("it has the delegate " + c.Label())
 		}
-		actors, err := tx.Actors(c.ID)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, actor := range actors {
-			if actor.State.Live() || active && actor.State == store.Suspended {
-				return nil, nil, inUse(fmt.Sprintf("%s is %s", actor.Label(), actor.State))
-			}
-		}
-		gone = append(gone, actors...)
 	}
-	for _, c := range slices.Backward(tree) {
-		if err := tx.DeleteContainer(c.ID); err != nil {
-			return nil, nil, err
+	if gone, err = tx.Actors(store.IDs(tree)...); err != nil {
+		return nil, nil, err
+	}
+	for _, actor := range gone {
+		resumable := actor.State == store.Suspended && actor.Container == top.ID && top.StateAt(s.now()) == store.Active
+		if actor.State.Live() || resumable {
+			return nil, nil, inUse(fmt.Sprintf("%s is %s", actor.Label(), actor.State))
 		}
 	}
-	return tree, gone, nil
+	return tree, gone, tx.DeleteContainers(store.IDs(tree))
 }
 
 // Prune removes the containers that are revoked or expired, the unnamed ones that are idle, and files that belong to
@@ -87,7 +82,7 @@ func (s *Service) Prune(ctx context.Context) ([]store.Container, error) {
 
 // removeUnused removes those of the containers that aren't in use.
 func (s *Service) removeUnused(ctx context.Context, candidates []store.Container) (removed []store.Container, err error) {
-	if _, err := s.reapAll(ctx); err != nil {
+	if err := s.reapAll(ctx); err != nil {
 		return nil, err
 	}
 	// Families are locked in one order, so that two prunes can't deadlock.
@@ -133,18 +128,16 @@ func (s *Service) dropOldRuns(ctx context.Context) error {
 
 // dropOldActors keeps a container's finished actors from piling up.
 func (s *Service) dropOldActors(ctx context.Context, id string) error {
-	actors, err := s.Actors(ctx, id)
-	finished := slices.DeleteFunc(actors, func(actor store.Actor) bool { return !actor.State.Finished() })
+	finished, err := view(ctx, s, func(tx *store.Tx) ([]store.Actor, error) { return tx.ActorsAt(store.Finished, id) })
 	if err != nil || len(finished) <= KeptRuns {
 		return err
 	}
 	old := finished[:len(finished)-KeptRuns]
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
-		_, err := tx.Lock(id)
-		for i := 0; i < len(old) && err == nil; i++ {
-			err = tx.DeleteActor(old[i].ID)
+		if _, err := tx.Lock(id); err != nil {
+			return err
 		}
-		return err
+		return tx.DeleteActors(old)
 	})
 	if err != nil {
 		return err

@@ -104,6 +104,19 @@ func TestFinishedRunsDontPileUp(t *testing.T) {
 	}
 }
 
+func TestFinishedRemoteActorsDontPileUp(t *testing.T) {
+	w := newWorld(t)
+	must.Get(w.Create(w.ctx, "top", reading("a")))
+	carriage := Carriage{Grant: must.Get(w.ExportGrant(w.ctx, "top", ""))}
+	running := must.Get(w.Carry(w.ctx, carriage, DefaultLease))
+	for range KeptRuns + 3 {
+		must.Do(w.Tell(w.ctx, must.Get(w.Carry(w.ctx, carriage, DefaultLease)).Hold, Progress{Event: EventExited}))
+	}
+	if actors := must.Get(w.Actors(w.ctx, "top")); len(actors) != KeptRuns+2 || actors[0].ID != running.Hold.Actor {
+		t.Errorf("kept %d actors, the first %s", len(actors), actors[0].State)
+	}
+}
+
 func TestFinishedActorLeavesItsOutputAndNoScratch(t *testing.T) {
 	w := newWorld(t)
 	must.Get(w.Create(w.ctx, "top", reading("a")))

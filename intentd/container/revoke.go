@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/store"
-	"github.com/intentd/intentd/vsockd/grant"
 )
 
 // Revoke ends a container and all beneath it for good, and returns once every actor there is gone.
@@ -71,45 +69,13 @@ func (s *Service) commitRevocation(ctx context.Context, ref, reason string) (end
 		if err != nil {
 			return err
 		}
-		if err := s.end(tx, top, clip(reason)); err != nil {
+		if err := s.endTree(tx, top, clip(reason)); err != nil {
 			return err
 		}
 		ended, err = reachOf(tx, top.ID)
 		return err
 	})
 	return ended, err
-}
-
-// end makes a container and all beneath it final: expired if its time is up, else revoked. It verifies nothing, so
-// that damage can't keep a container alive.
-func (s *Service) end(tx *store.Tx, top store.Container, reason string) error {
-	tree, err := tx.Subtree(top)
-	if err != nil {
-		return err
-	}
-	heads := map[string]grant.Digest{}
-	for _, c := range tree {
-		step := lineage.Transition{Kind: lineage.Revoke, Cause: heads[c.Parent], Reason: reason}
-		switch {
-		case c.State != store.Active:
-			continue
-		case c.StateAt(s.now()) == store.Expired:
-			step.Kind, step.Reason = lineage.Expire, ""
-		case c.ID != top.ID && reason == "":
-			step.Reason = "with its ancestor " + top.Label()
-		case c.ID != top.ID:
-			step.Reason = "with its ancestor " + top.Label() + ": " + reason
-		}
-		if _, heads[c.ID], err = s.advance(tx, c, step, lineage.Terms{}); errors.Is(err, lineage.ErrBroken) {
-			// With its key gone nothing can be signed. A summary that disagrees with the chain grants nothing either.
-			c.State = stateAfter(step.Kind)
-			err = tx.SaveContainer(c)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // recordExpiry passes an error on. If that reports an expiry it first writes it down, after which setting the clock
@@ -124,7 +90,7 @@ func (s *Service) recordExpiry(ctx context.Context, ref string, cause error) err
 		if err != nil || c.StateAt(s.now()) != store.Expired {
 			return err
 		}
-		return s.end(tx, c, "")
+		return s.endTree(tx, c, "")
 	})
 	return cause
 }

@@ -1,7 +1,3 @@
-// Package container keeps Intent Containers: authority that can shrink, sleep and be revoked, and never comes back.
-//
-// A transition commits to the store, rings each live actor's bell, and waits until all have acknowledged. An actor
-// registers in the transaction that reads its epoch, so it either gets the new epoch or is waited for.
 package container
 
 import (

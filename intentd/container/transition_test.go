@@ -200,6 +200,8 @@ func TestDamageGrantsNothingAndStopsNoTransition(t *testing.T) {
 		"other terms":          "UPDATE transitions SET terms = (SELECT terms FROM transitions WHERE container = $1 AND epoch = 1) WHERE container = $1",
 		"a dropped transition": "DELETE FROM transitions WHERE container = $1 AND epoch = 2",
 		"a dropped beginning":  "DELETE FROM transitions WHERE container = $1 AND epoch = 1",
+		"a changed outline":    "UPDATE transitions SET terms = sealed WHERE container = $1",
+		"an ended summary":     "UPDATE containers SET state = 'revoked' WHERE id = $1",
 		"an older summary":     "UPDATE containers SET epoch = 1 WHERE id = $1",
 		"an unknown signer":    "UPDATE containers SET signer = 'x' WHERE id = $1",
 	} {
@@ -219,6 +221,53 @@ func TestDamageGrantsNothingAndStopsNoTransition(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADamagedPartGrantsNothingAndHarmsNoSibling(t *testing.T) {
+	onEachStore(t, func(_ *testing.T, w *world) {
+		must.Get(w.Create(w.ctx, "top", reading("a", "b", "c")))
+		child := must.Get(w.Delegate(w.ctx, "top", "child", reading("a", "b")))
+		must.Get(w.Delegate(w.ctx, "top", "sibling", reading("a", "b")))
+		w.exec("UPDATE parts SET content = (SELECT sealed FROM transitions WHERE container = $1) WHERE container = $1", child.ID)
+		must.Get(w.Narrow(w.ctx, "top", reading("b", "c"), 0))
+		w.grantsNothing("child", lineage.ErrBroken)
+		w.fails(failure(w.Verify(w.ctx, "child")), lineage.ErrBroken)
+		w.expect("sibling", 2, "b")
+	})
+}
+
+func TestEpochsAndDelegatesShareTheirParts(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		expectParts := func(want int) {
+			t.Helper()
+			var got int
+			must.Do(w.store.View(w.ctx, func(tx *store.Tx) error { return tx.QueryRow("SELECT count(*) FROM parts").Scan(&got) }))
+			if got != want {
+				t.Errorf("the store has %d parts, want %d", got, want)
+			}
+		}
+		const delegates = 40 // More than one statement inserts.
+		must.Get(w.Create(w.ctx, "top", lasting(time.Hour, reading("a", "b"))))
+		for i := range delegates {
+			must.Get(w.Delegate(w.ctx, "top", fmt.Sprint("child", i), reading("a", "b")))
+		}
+		must.Get(w.Reanchor(w.ctx, "top", lasting(2*time.Hour, reading("a", "b")), 0))
+		expectParts(2)
+		must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
+		expectParts(3)
+
+		// What a parent has dropped is still there for its delegates, and what a delegate added goes with it.
+		must.Get(w.Reanchor(w.ctx, "top", reading("a", "c"), 0))
+		must.Get(w.Narrow(w.ctx, "child0", reading(), 0))
+		expectParts(5)
+		must.Do(w.Remove(w.ctx, "child0", true))
+		expectParts(4)
+		for i := 1; i < delegates; i++ {
+			w.expect(fmt.Sprint("child", i), 4, "a")
+		}
+		must.Do(w.Remove(w.ctx, "top", true))
+		expectParts(0)
+	})
 }
 
 func TestEditingTheSummaryRevivesNothing(t *testing.T) {

@@ -42,7 +42,10 @@ func (s *Service) record(ctx context.Context, ref string) (now current, record l
 		if now, err = s.replay(tx, c); err != nil {
 			return err
 		}
-		if record.Links, err = tx.Links(c.ID, 1); err != nil {
+		if record.Links, err = tx.Links(c.ID); err != nil {
+			return err
+		}
+		if record.Parts, err = tx.Parts(c, now.history.Needs(record.Links)); err != nil {
 			return err
 		}
 		actors, err := tx.Actors(c.ID)

@@ -44,14 +44,8 @@ func reachOf(tx *store.Tx, ref string) (all reach, err error) {
 	if all.containers, err = tx.Subtree(top); err != nil {
 		return reach{}, err
 	}
-	for _, c := range all.containers {
-		live, err := tx.LiveActorsOf(c.ID)
-		if err != nil {
-			return reach{}, err
-		}
-		all.actors = append(all.actors, live...)
-	}
-	return all, nil
+	all.actors, err = tx.ActorsAt(store.Live, store.IDs(all.containers)...)
+	return all, err
 }
 
 // awaitEpoch returns once each actor has acknowledged its container's epoch, or is gone.
@@ -113,20 +107,16 @@ func (s *Service) await(ctx context.Context, actors []store.Actor, deadline func
 
 // reread returns the same actors as they are now.
 func (s *Service) reread(ctx context.Context, actors []store.Actor) ([]store.Actor, error) {
-	latest := make([]store.Actor, len(actors))
-	err := s.store.View(ctx, func(tx *store.Tx) (err error) {
-		for i, actor := range actors {
-			if latest[i], err = tx.Actor(actor.ID); errors.Is(err, store.ErrNotFound) {
-				// Only an actor that has ended is ever removed.
-				latest[i], latest[i].State = actor, store.Exited
-			} else if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	stored, err := view(ctx, s, func(tx *store.Tx) (map[string]store.Actor, error) { return tx.ActorsAgain(actors) })
 	if err != nil {
 		return nil, err
+	}
+	latest := make([]store.Actor, len(actors))
+	for i, actor := range actors {
+		var found bool
+		if latest[i], found = stored[actor.ID]; !found { // Only an actor that has ended is ever removed.
+			latest[i], latest[i].State = actor, store.Exited
+		}
 	}
 	return s.reap(ctx, latest), nil
 }

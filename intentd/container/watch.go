@@ -2,7 +2,6 @@ package container
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/intentd/intentd/intentd/store"
@@ -39,19 +38,19 @@ func (s *Service) changed(ctx context.Context, topics []store.Topic) (change Cha
 		change.Updated, err = s.List(ctx)
 		return change, err
 	}
+	var ids, remaining []string
 	for _, topic := range topics {
-		id, logged := topic.Logged()
-		if !logged {
-			continue
-		}
-		switch detail, err := s.Describe(ctx, id); {
-		case errors.Is(err, store.ErrNotFound):
-			change.Removed = append(change.Removed, id)
-		case err != nil:
-			return Change{}, err
-		default:
-			change.Updated = append(change.Updated, detail.Listing)
+		if id, logged := topic.Logged(); logged {
+			ids = append(ids, id)
 		}
 	}
+	if change.Updated, err = s.listAmong(ctx, ids); err != nil {
+		return Change{}, err
+	}
+	slices.Reverse(change.Updated) // As in a reset, a parent comes before its delegates.
+	for _, listing := range change.Updated {
+		remaining = append(remaining, listing.ID)
+	}
+	change.Removed = without(ids, remaining, itself)
 	return change, nil
 }

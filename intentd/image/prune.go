@@ -27,6 +27,9 @@ func (c Cache) Prune(needed func() (map[string]bool, error)) (removed []string, 
 			}
 		}
 	}
+	if len(free) == 0 {
+		return nil, nil
+	}
 	keep, err := needed()
 	if err != nil {
 		return nil, err

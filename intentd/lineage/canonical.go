@@ -13,11 +13,13 @@ import (
 )
 
 // canonicalLayer is what a layer means. It is made by blanking what doesn't matter, so that a field which is added to
-// layers or rules counts from the start.
+// layers or rules counts from the start. Stored roots are checked against it, so no layer's encoding may ever change.
 type canonicalLayer struct {
-	Allow, Deny, Operations [][]byte
-	Web                     []string
-	Rest                    refine.Layer
+	Allow      [][]byte     `cbor:"allow"`
+	Deny       [][]byte     `cbor:"deny"`
+	Operations [][]byte     `cbor:"operations"`
+	Web        []string     `cbor:"web"`
+	Rest       refine.Layer `cbor:"rest"`
 }
 
 // plainRule is a rule that has nothing but a key and a path.
@@ -27,10 +29,10 @@ type plainRule struct {
 }
 
 type canonicalStep struct {
-	Name      string
-	Needs     []string
-	Arguments map[string]string
-	Layer     []byte
+	Name      string            `cbor:"name"`
+	Needs     []string          `cbor:"needs"`
+	Arguments map[string]string `cbor:"arguments"`
+	Layer     grant.Digest      `cbor:"layer"`
 }
 
 // The keys whose rules also decide another key.
@@ -39,24 +41,18 @@ var (
 	impliedDenies = map[refine.Key][]refine.Key{refine.Write: {refine.Read}, refine.Exec: {refine.Read}}
 )
 
-// Meaning returns the same digest for layers that differ only in order, spelling, repetition or expiry.
-func Meaning(layer refine.Layer) (grant.Digest, error) {
-	encoded, err := encodeLayer(layer)
-	return grant.Sum(encoded), err
-}
-
-func encodeLayer(layer refine.Layer) ([]byte, error) {
+// layerMeaning returns the same digest for layers that differ only in order, spelling, repetition or expiry.
+func layerMeaning(layer refine.Layer) (meaning grant.Digest, err error) {
 	rest := layer
 	rest.Kind, rest.File, rest.Objective, rest.Expires, rest.Lines = "", "", "", time.Time{}, refine.Lines{}
 	rest.Allow, rest.Deny, rest.Operations, rest.Gate = nil, nil, nil, layer.Gate.WithoutLines()
 	rest.Web, rest.Source, rest.Text = refine.Web{}, "", ""
 	canonical := canonicalLayer{Web: layer.Web.Canonical(), Rest: rest}
-	var err error
 	if canonical.Allow, err = encodeSet(essential(layer.Allow, impliedAllows)); err != nil {
-		return nil, err
+		return meaning, err
 	}
 	if canonical.Deny, err = encodeSet(essential(layer.Deny, impliedDenies)); err != nil {
-		return nil, err
+		return meaning, err
 	}
 	operations := make([]refine.Intent, len(layer.Operations))
 	for i, operation := range layer.Operations {
@@ -64,17 +60,34 @@ func encodeLayer(layer refine.Layer) ([]byte, error) {
 		operations[i] = operation.Canonical()
 	}
 	if canonical.Operations, err = encodeSet(operations); err != nil {
-		return nil, err
+		return meaning, err
 	}
-	return grant.Marshal(canonical)
+	return digestOf(canonical)
 }
 
-func encodeStep(step Step) ([]byte, error) {
-	layer, err := encodeLayer(step.Layer)
+func stepMeaning(step Step) (grant.Digest, error) {
+	layer, err := layerMeaning(step.Layer)
 	if err != nil {
-		return nil, err
+		return grant.Digest{}, err
 	}
-	return grant.Marshal(canonicalStep{step.Name, sortedSet(step.Needs), step.Arguments, layer})
+	return digestOf(canonicalStep{step.Name, sortedSet(step.Needs), step.Arguments, layer})
+}
+
+// planMeanings returns the meaning of each step, in order of name.
+func planMeanings(plan []Step) (meanings []grant.Digest, err error) {
+	for _, step := range slices.SortedFunc(slices.Values(plan), func(a, b Step) int { return strings.Compare(a.Name, b.Name) }) {
+		meaning, err := stepMeaning(step)
+		if err != nil {
+			return nil, err
+		}
+		meanings = append(meanings, meaning)
+	}
+	return meanings, nil
+}
+
+func digestOf(value any) (grant.Digest, error) {
+	encoded, err := grant.Marshal(value)
+	return grant.Sum(encoded), err
 }
 
 // essential blanks how the rules were spelled, and drops those that a wildcard-free rule makes redundant.
@@ -130,13 +143,3 @@ func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(sl
 
 // canonicalText undoes the ways in which YAML can fold a sentence.
 func canonicalText(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// SamePlan reports whether two plans mean the same.
-func SamePlan(a, b []Step) (bool, error) {
-	first, err := Commit(Terms{Plan: a}, nil)
-	if err != nil {
-		return false, err
-	}
-	second, err := Commit(Terms{Plan: b}, nil)
-	return err == nil && first.Root() == second.Root(), err
-}

@@ -40,9 +40,15 @@ func sample() Terms {
 	}
 	return Terms{
 		Objective: "Write the report",
-		Authority: refine.Authority{Workspace: "/w", Layers: []refine.Layer{layer}},
-		Plan:      []Step{{Name: "fetch", Arguments: map[string]string{"quarter": "3"}}, {Name: "write", Needs: []string{"fetch"}}},
+		Authority: refine.Authority{Workspace: "/w", Layers: []refine.Layer{layer}, Baseline: refine.Baseline{
+			Allow: []refine.Rule{rule(refine.Read, "/usr")}, Deny: []refine.Rule{rule(refine.Write, "/w/intent.yaml")}, GitDirs: []string{"/w/.git"},
+		}},
+		Plan: []Step{{Name: "fetch", Arguments: map[string]string{"quarter": "3"}}, {Name: "write", Needs: []string{"fetch"}}},
 	}
+}
+
+func commit(terms Terms, signer ed25519.PrivateKey) *Tree {
+	return must.Get(Commit(must.Get(Parts{}.Pack(terms)), Public(signer)))
 }
 
 func TestRootFollowsMeaningAlone(t *testing.T) {
@@ -83,18 +89,30 @@ func TestRootFollowsMeaningAlone(t *testing.T) {
 		"an exception":           func(_ *Terms, l *refine.Layer) { l.Deny[0].ExceptFolders = []refine.Path{l.Deny[0].Path} },
 		"a deny":                 deny(rule(refine.Write, "/w/out/a")),
 	}
-	original := must.Get(Commit(sample(), Public(key))).Root()
+	original := commit(sample(), key).Root()
 	for wantSame, edits := range map[bool]map[string]edit{true: same, false: different} {
 		for name, edit := range edits {
 			terms := sample()
 			edit(&terms, &terms.Authority.Layers[0])
-			if got := must.Get(Commit(terms, Public(key))).Root() == original; got != wantSame {
+			if got := commit(terms, key).Root() == original; got != wantSame {
 				t.Errorf("%s: same root is %t", name, got)
 			}
 		}
 	}
-	if must.Get(Commit(sample(), Public(otherKey))).Root() == original {
+	if commit(sample(), otherKey).Root() == original {
 		t.Error("the root isn't bound to its signer")
+	}
+}
+
+func TestTermsUnpackAsTheyWerePacked(t *testing.T) {
+	terms, parts := sample(), Parts{}
+	terms.Image, terms.CeilingFiles, terms.Authority.Layers[0].Expires = "sha256:1", []string{"/ceiling.yaml"}, time.Unix(1e9, 1).UTC()
+	outline := must.Get(parts.Pack(terms))
+	if got := must.Get(parts.Unpack(outline)); must.Get(digestOf(got)) != must.Get(digestOf(terms)) {
+		t.Errorf("got %+v, want %+v", got, terms)
+	}
+	if !outline.Expiry().Equal(terms.Authority.Expiry()) || len(outline.Needs()) != len(parts) {
+		t.Errorf("the outline expires at %s, and needs %d of %d parts", outline.Expiry(), len(outline.Needs()), len(parts))
 	}
 }
 
@@ -102,7 +120,7 @@ func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 	terms := sample()
 	for size := range 20 {
 		terms.Plan = append(terms.Plan, Step{Name: fmt.Sprint("step", size)})
-		tree := must.Get(Commit(terms, Public(key)))
+		tree := commit(terms, key)
 		reference := testonly.New(rfc6962.DefaultHasher)
 		for leaf := range tree.size {
 			reference.Append(tree.nodes[compact.NewNodeID(0, leaf)])
@@ -111,7 +129,7 @@ func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 			t.Fatalf("the root of %d leaves isn't RFC 6962's", tree.size)
 		}
 		for _, step := range terms.Plan {
-			proof := must.Get(tree.Prove(step.Name))
+			proof := must.Get(tree.Prove(step))
 			if err := proof.Verify(step, tree.Root()); err != nil {
 				t.Fatal(err)
 			}
@@ -122,12 +140,16 @@ func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 	}
 }
 
-func chain(kinds ...Kind) Record {
-	var record Record
+func chain(kinds ...Kind) Record { return editedChain(func(*Outline) {}, kinds...) }
+
+func editedChain(edit func(*Outline), kinds ...Kind) Record {
+	record := Record{Parts: Parts{}}
+	outline := must.Get(record.Parts.Pack(sample()))
+	edit(&outline)
 	var previous grant.Digest
 	for i, kind := range kinds {
 		transition := Transition{Container: "c", Epoch: uint64(i + 1), Kind: kind, Previous: previous}
-		link := must.Get(transition.Sign(key, sample()))
+		link := must.Get(transition.Sign(key, outline))
 		record.Links, previous = append(record.Links, link), grant.Sum(link.Sealed)
 	}
 	snapshot := Snapshot{Actor: "a", Epoch: 1, Head: grant.Sum(record.Links[0].Sealed), Manifest: []byte("files")}
@@ -154,6 +176,9 @@ func TestAnyChangedByteIsDetected(t *testing.T) {
 	flipEach("the first transition", record.Links[0].Sealed, stored)
 	flipEach("the last transition", record.Links[1].Sealed, stored)
 	flipEach("the terms", record.Links[0].Terms, stored)
+	for _, part := range record.Parts {
+		flipEach("a part of the terms", part, stored)
+	}
 	flipEach("the snapshot's record", record.Snapshots["a"], stored)
 	flipEach("the export", exported, func() (Audit, error) { return VerifyExport(Public(key), exported) })
 	if _, err := VerifyExport(Public(otherKey), exported); !errors.Is(err, grant.ErrSignature) {
@@ -168,10 +193,16 @@ func TestWellSignedPartsDontVerifyOutOfPlace(t *testing.T) {
 		"no beginning":               {Links: whole.Links[1:]},
 		"a gap":                      {Links: []Link{whole.Links[0], whole.Links[2]}},
 		"a fork":                     {Links: []Link{whole.Links[0], fork.Links[1]}},
+		"no parts":                   {Links: whole.Links, Parts: Parts{}},
+		"a layer's false meaning":    editedChain(func(o *Outline) { o.Layers[0].Meaning[0]++ }, Create),
+		"a step left out":            editedChain(func(o *Outline) { o.Steps = o.Steps[1:] }, Create),
 		"life after revocation":      chain(Create, Revoke, Reanchor),
 		"another history's snapshot": {Links: whole.Links, Snapshots: fork.Snapshots},
 		"another actor's snapshot":   {Links: whole.Links, Snapshots: map[string][]byte{"b": whole.Snapshots["a"]}},
 	} {
+		if record.Parts == nil {
+			record.Parts = whole.Parts
+		}
 		if _, err := record.Verify(Public(key)); !errors.Is(err, ErrBroken) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -244,7 +275,7 @@ func TestLayersWithOneMeaningDecideAlike(t *testing.T) {
 				verdict += fmt.Sprint(policy.Admits(refine.Access{Key: key, Path: name}))
 			}
 		}
-		meaning := must.Get(Meaning(layer))
+		meaning := must.Get(layerMeaning(layer))
 		if earlier, found := verdicts[meaning]; found && earlier != verdict {
 			t.Fatalf("%+v decides unlike another layer with its meaning", layer)
 		} else if found {

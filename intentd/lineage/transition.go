@@ -46,25 +46,25 @@ type Transition struct {
 	// Cause is the hash of the parent's chain, if the transition came from the parent.
 	Cause grant.Digest `json:"cause,omitzero"`
 	Root  grant.Digest `json:"root"`
-	// Terms is the digest of the encoded terms. A final transition has none.
+	// Terms is the digest of the terms' encoded outline. A final transition has none.
 	Terms grant.Digest `json:"terms,omitzero"`
 }
 
-// Link is a transition as it is stored.
+// Link is a transition as it is stored, with the outline of its terms.
 type Link struct {
 	Sealed []byte `json:"sealed"`
 	Terms  []byte `json:"terms,omitempty"`
 }
 
 // Sign seals the transition. Unless it is final, it first commits to the terms and sets Root and Terms.
-func (t *Transition) Sign(key ed25519.PrivateKey, terms Terms) (Link, error) {
+func (t *Transition) Sign(key ed25519.PrivateKey, outline Outline) (Link, error) {
 	var link Link
 	if !t.Kind.Final() {
-		tree, err := Commit(terms, Public(key))
+		tree, err := Commit(outline, Public(key))
 		if err != nil {
 			return Link{}, err
 		}
-		if link.Terms, err = grant.Marshal(terms); err != nil {
+		if link.Terms, err = grant.Marshal(outline); err != nil {
 			return Link{}, err
 		}
 		t.Root, t.Terms = tree.Root(), grant.Sum(link.Terms)
@@ -74,16 +74,23 @@ func (t *Transition) Sign(key ed25519.PrivateKey, terms Terms) (Link, error) {
 	return link, err
 }
 
-// OpenTerms decodes the terms that the transition signed, and no others.
-func (t Transition) OpenTerms(encoded []byte) (Terms, error) {
+// OpenTransition verifies one transition's signature, and nothing of those before it.
+func OpenTransition(key ed25519.PublicKey, sealed []byte) (transition Transition, err error) {
+	if err := grant.Unseal(key, transitionDomain, sealed, &transition); err != nil {
+		return Transition{}, fmt.Errorf("%w: %w", ErrBroken, err)
+	}
+	return transition, nil
+}
+
+// OpenOutline decodes the outline that the transition signed, and no other.
+func (t Transition) OpenOutline(encoded []byte) (outline Outline, err error) {
 	if grant.Sum(encoded) != t.Terms {
-		return Terms{}, broken(t.Epoch, errors.New("the terms differ from those that were signed"))
+		return Outline{}, broken(t.Epoch, errors.New("the terms differ from those that were signed"))
 	}
-	var terms Terms
-	if err := grant.Unmarshal(encoded, &terms); err != nil {
-		return Terms{}, broken(t.Epoch, err)
+	if err := grant.Unmarshal(encoded, &outline); err != nil {
+		return Outline{}, broken(t.Epoch, err)
 	}
-	return terms, nil
+	return outline, nil
 }
 
 // History is a container's verified transitions, with the chain's hash after each.

@@ -3,8 +3,6 @@ package lineage
 import (
 	"crypto/ed25519"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/transparency-dev/merkle/compact"
 	"github.com/transparency-dev/merkle/proof"
@@ -19,7 +17,7 @@ type Tree struct {
 	root  grant.Digest
 	size  uint64
 	nodes map[compact.NodeID][]byte
-	steps map[string]uint64
+	steps map[grant.Digest]uint64
 }
 
 // Proof shows that a step is part of a lineage root.
@@ -30,30 +28,21 @@ type Proof struct {
 	Path  []grant.Digest `json:"path"`
 }
 
-// Commit builds the tree of some terms, bound to their signer.
-func Commit(terms Terms, signer ed25519.PublicKey) (*Tree, error) {
-	tree := &Tree{nodes: map[compact.NodeID][]byte{}, steps: map[string]uint64{}}
+// Commit builds the tree of an outline, bound to its signer.
+func Commit(outline Outline, signer ed25519.PublicKey) (*Tree, error) {
+	tree := &Tree{nodes: map[compact.NodeID][]byte{}, steps: map[grant.Digest]uint64{}}
 	leaves := [][]byte{
 		leafHash("signer", signer),
-		leafHash("objective", []byte(canonicalText(terms.Objective))),
-		leafHash("workspace", []byte(terms.Authority.Workspace)),
-		leafHash("image", []byte(terms.Image)),
+		leafHash("objective", []byte(canonicalText(outline.Objective))),
+		leafHash("workspace", []byte(outline.Workspace)),
+		leafHash("image", []byte(outline.Image)),
 	}
-	for _, layer := range terms.Authority.Layers {
-		encoded, err := encodeLayer(layer)
-		if err != nil {
-			return nil, err
-		}
-		leaves = append(leaves, leafHash("layer", encoded))
+	for _, layer := range outline.Layers {
+		leaves = append(leaves, leafHash("layer", layer.Meaning[:]))
 	}
-	byName := func(a, b Step) int { return strings.Compare(a.Name, b.Name) }
-	for _, step := range slices.SortedFunc(slices.Values(terms.Plan), byName) {
-		encoded, err := encodeStep(step)
-		if err != nil {
-			return nil, err
-		}
-		tree.steps[step.Name] = uint64(len(leaves))
-		leaves = append(leaves, leafHash("step", encoded))
+	for _, meaning := range outline.Steps {
+		tree.steps[meaning] = uint64(len(leaves))
+		leaves = append(leaves, leafHash("step", meaning[:]))
 	}
 	return tree, tree.build(leaves)
 }
@@ -82,10 +71,14 @@ func (t *Tree) build(leaves [][]byte) error {
 func (t *Tree) Root() grant.Digest { return t.root }
 
 // Prove returns a step's inclusion proof.
-func (t *Tree) Prove(step string) (Proof, error) {
-	index, found := t.steps[step]
+func (t *Tree) Prove(step Step) (Proof, error) {
+	meaning, err := stepMeaning(step)
+	if err != nil {
+		return Proof{}, err
+	}
+	index, found := t.steps[meaning]
 	if !found {
-		return Proof{}, fmt.Errorf("the plan has no step %q", step)
+		return Proof{}, fmt.Errorf("the plan has no step %q", step.Name)
 	}
 	nodes, err := proof.Inclusion(index, t.size)
 	if err != nil {
@@ -98,7 +91,7 @@ func (t *Tree) Prove(step string) (Proof, error) {
 	if hashes, err = nodes.Rehash(hashes, rfc6962.DefaultHasher.HashChildren); err != nil {
 		return Proof{}, err
 	}
-	proved := Proof{Step: step, Index: index, Size: t.size}
+	proved := Proof{Step: step.Name, Index: index, Size: t.size}
 	for _, hash := range hashes {
 		proved.Path = append(proved.Path, grant.Digest(hash))
 	}
@@ -107,7 +100,7 @@ func (t *Tree) Prove(step string) (Proof, error) {
 
 // Verify checks that a step, with its arguments and authority, is part of a root. It needs no other part of the terms.
 func (p Proof) Verify(step Step, root grant.Digest) error {
-	encoded, err := encodeStep(step)
+	meaning, err := stepMeaning(step)
 	if err != nil {
 		return err
 	}
@@ -115,7 +108,7 @@ func (p Proof) Verify(step Step, root grant.Digest) error {
 	for i := range p.Path {
 		hashes[i] = p.Path[i][:]
 	}
-	if proof.VerifyInclusion(rfc6962.DefaultHasher, p.Index, p.Size, leafHash("step", encoded), hashes, root[:]) != nil {
+	if proof.VerifyInclusion(rfc6962.DefaultHasher, p.Index, p.Size, leafHash("step", meaning[:]), hashes, root[:]) != nil {
 		return fmt.Errorf("step %q is not part of lineage root %s", step.Name, root)
 	}
 	return nil

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/intentd/intentd/vsockd/grant"
@@ -98,32 +99,54 @@ func (t *Tx) Actor(id string) (Actor, error) {
 	return found[0], nil
 }
 
-// Actors lists a container's actors, oldest first.
-func (t *Tx) Actors(container string) ([]Actor, error) {
-	return collect(t, scanDetail[Actor], "SELECT detail FROM actors WHERE container = $1 ORDER BY started", container)
+// Stage is a set of actors' states, as SQL lists them.
+type Stage string
+
+// The stages. Live and Finished agree with the methods of ActorState.
+const (
+	Live       = Stage("'" + Starting + "', '" + Running + "'")
+	Unfinished = Live + Stage(", '"+Suspended+"'")
+	Finished   = Stage("'" + Exited + "', '" + Lost + "'")
+)
+
+// actors sorts for itself, since a database might choose the wrong index to save a sort.
+func (t *Tx) actors(condition string, args ...any) ([]Actor, error) {
+	actors, err := collect(t, scanDetail[Actor], "SELECT detail FROM actors WHERE "+condition, args...)
+	slices.SortFunc(actors, func(a, b Actor) int { return a.Started.Compare(b.Started) })
+	return actors, err
 }
 
-// LiveActors lists the live actors of every container.
-func (t *Tx) LiveActors() ([]Actor, error) {
-	return collect(t, scanDetail[Actor], "SELECT detail FROM actors WHERE state IN ($1, $2)", string(Starting), string(Running))
+// Actors lists some containers' actors. This and the other lists have the oldest first.
+func (t *Tx) Actors(containers ...string) ([]Actor, error) {
+	return t.actors("container = ANY($1)", containers)
 }
 
-// LiveActorsOf lists one container's live actors.
-func (t *Tx) LiveActorsOf(container string) ([]Actor, error) {
-	return collect(t, scanDetail[Actor], "SELECT detail FROM actors WHERE state IN ($1, $2) AND container = $3",
-		string(Starting), string(Running), container)
+// ActorsAt lists some containers' actors at one stage.
+func (t *Tx) ActorsAt(stage Stage, containers ...string) ([]Actor, error) {
+	return t.actors("state IN ("+string(stage)+") AND container = ANY($1)", containers)
 }
 
-// CountActors counts each container's actors in some state.
-func (t *Tx) CountActors(state ActorState) (map[string]int, error) {
-	counts := map[string]int{}
-	err := t.Each(func(rows *sql.Rows) error {
-		var container string
-		err := rows.Scan(&container)
-		counts[container]++
-		return err
-	}, "SELECT container FROM actors WHERE state = $1", string(state))
-	return counts, err
+// AllActorsAt lists every container's actors at one stage.
+func (t *Tx) AllActorsAt(stage Stage) ([]Actor, error) {
+	return t.actors("state IN (" + string(stage) + ")")
+}
+
+// ActorsAgain returns the same actors as they are now, by id. One that has been removed is left out.
+func (t *Tx) ActorsAgain(actors []Actor) (map[string]Actor, error) {
+	found, err := t.actors("id = ANY($1)", actorIDs(actors))
+	latest := make(map[string]Actor, len(found))
+	for _, actor := range found {
+		latest[actor.ID] = actor
+	}
+	return latest, err
+}
+
+func actorIDs(actors []Actor) []string {
+	ids := make([]string, len(actors))
+	for i := range actors {
+		ids[i] = actors[i].ID
+	}
+	return ids
 }
 
 // SaveActor adds or updates an actor. Lock its container first.
@@ -132,14 +155,14 @@ func (t *Tx) SaveActor(actor Actor) error {
 	if err != nil {
 		return err
 	}
-	_, err = t.Exec(`INSERT INTO actors (id, container, state, started, detail) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET state = $3, detail = $5`,
-		actor.ID, actor.Container, string(actor.State), actor.Started.UnixMicro(), detail)
+	_, err = t.Exec(`INSERT INTO actors (id, container, state, detail) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET state = $3, detail = $4`,
+		actor.ID, actor.Container, string(actor.State), detail)
 	return err
 }
 
-// DeleteActor forgets an actor.
-func (t *Tx) DeleteActor(id string) error {
-	_, err := t.Exec("DELETE FROM actors WHERE id = $1", id)
+// DeleteActors forgets some actors.
+func (t *Tx) DeleteActors(actors []Actor) error {
+	_, err := t.Exec("DELETE FROM actors WHERE id = ANY($1)", actorIDs(actors))
 	return err
 }

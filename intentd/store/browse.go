@@ -9,13 +9,6 @@ import (
 	"strings"
 )
 
-func init() {
-	AddMigration(30, `
-DROP INDEX containers_by_parent;
-CREATE INDEX containers_by_parent ON containers (parent, created, id);
-CREATE INDEX containers_by_age ON containers (created, id);`)
-}
-
 // Filter chooses containers. One that sets none of Parent, Search and Running chooses those with no parent.
 type Filter struct {
 	Parent string
@@ -76,7 +69,7 @@ func (f Filter) query() (query string, args []any, err error) {
 		query += " AND parent IS NULL"
 	}
 	if f.Running {
-		query += fmt.Sprintf(" AND id IN (SELECT container FROM actors WHERE state IN ('%s', '%s'))", Starting, Running)
+		query += " AND id IN (SELECT container FROM actors WHERE state IN (" + string(Live) + "))"
 	}
 	return query + " ORDER BY created DESC, id DESC", args, nil
 }
@@ -90,9 +83,3 @@ func (f Filter) limit(size int) string {
 }
 
 func hexadecimal(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
-
-// CountDelegates counts those directly beneath a container.
-func (t *Tx) CountDelegates(id string) (count int, err error) {
-	err = t.QueryRow("SELECT count(*) FROM containers WHERE parent = $1", id).Scan(&count)
-	return count, t.store.failed(err)
-}

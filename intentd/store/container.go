@@ -53,6 +53,15 @@ func (c Container) StateAt(now time.Time) State {
 	return c.State
 }
 
+// IDs lists the containers' ids.
+func IDs(containers []Container) []string {
+	ids := make([]string, len(containers))
+	for i := range containers {
+		ids[i] = containers[i].ID
+	}
+	return ids
+}
+
 // Short returns as much of an id as is shown.
 func Short(id string) string { return id[:min(len(id), ShortID)] }
 
@@ -104,6 +113,11 @@ func (t *Tx) Container(id string) (Container, error) {
 	return only(found, err, id)
 }
 
+// ContainersAmong returns those that exist of the containers with some ids, newest first.
+func (t *Tx) ContainersAmong(ids []string) ([]Container, error) {
+	return t.containers("WHERE id = ANY($1) ORDER BY created DESC, id DESC", ids)
+}
+
 // Named returns the container with a name.
 func (t *Tx) Named(name string) (Container, error) {
 	if !utf8.ValidString(name) || strings.Contains(name, "\x00") { // PostgreSQL can't even compare these.
@@ -135,70 +149,38 @@ func only(found []Container, err error, ref string) (Container, error) {
 	return found[0], nil
 }
 
-// Lock keeps other transactions from changing a container, its ancestors or their delegates, and returns it.
-func (t *Tx) Lock(id string) (Container, error) {
-	unlocked, err := t.Container(id)
-	if err == nil {
-		err = t.Exclude(unlocked.Family)
-	}
-	if err != nil {
-		return Container{}, err
-	}
-	return t.Container(id)
-}
-
-// Ancestry returns a container, then its parent, and so on up.
-func (t *Tx) Ancestry(id string) ([]Container, error) {
-	var line []Container
-	for len(line) == 0 || id != "" {
-		c, err := t.Container(id)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(line, c) {
-			return nil, t.store.failed(fmt.Errorf("it is damaged: %s is its own ancestor", c.Label()))
-		}
-		line, id = append(line, c), c.Parent
-	}
-	return line, nil
-}
-
-// Subtree returns a container and all beneath it, each after its parent.
-func (t *Tx) Subtree(top Container) ([]Container, error) {
-	tree := []Container{top}
-	for i := 0; i < len(tree); i++ {
-		delegates, err := t.containers("WHERE parent = $1 AND id <> $2 ORDER BY created", tree[i].ID, top.ID)
-		if err != nil {
-			return nil, err
-		}
-		tree = append(tree, delegates...)
-	}
-	return tree, nil
-}
-
 // Unnamed lists up to limit containers that have no name, newest first, after skipping some.
 func (t *Tx) Unnamed(skip, limit int) ([]Container, error) {
 	return t.containers("WHERE name IS NULL ORDER BY created DESC LIMIT $1 OFFSET $2", limit, skip)
 }
 
 // SaveContainer adds a container, or updates what a transition can change.
-func (t *Tx) SaveContainer(c Container) error {
-	var expires int64
-	if !c.Expires.IsZero() {
-		expires = c.Expires.UnixMicro()
+func (t *Tx) SaveContainer(c Container) error { return t.saveContainers([]Container{c}) }
+
+func (t *Tx) saveContainers(containers []Container) error {
+	orNull := func(text string) sql.NullString { return sql.NullString{String: text, Valid: text != ""} }
+	rows := make([][]any, len(containers))
+	for i, c := range containers {
+		var expires int64
+		if !c.Expires.IsZero() {
+			expires = c.Expires.UnixMicro()
+		}
+		rows[i] = []any{
+			c.ID, orNull(c.Name), orNull(c.Parent), c.Family, c.Signer, []byte(c.Objective), string(c.State), int64(c.Epoch), c.Root[:],
+			c.Created.UnixMicro(), expires,
+		}
 	}
-	_, err := t.Exec(`INSERT INTO containers (id, name, parent, family, signer, objective, state, epoch, root, created, expires)
-		VALUES ($1, nullif($2, ''), nullif($3, ''), $4, $5, $6, $7, $8, $9, $10, $11)
-		ON CONFLICT (id) DO UPDATE SET objective = $6, state = $7, epoch = $8, root = $9, expires = $11`,
-		c.ID, c.Name, c.Parent, c.Family, c.Signer, []byte(c.Objective), string(c.State), int64(c.Epoch), c.Root[:],
-		c.Created.UnixMicro(), expires)
-	return err
+	return t.insert("containers (id, name, parent, family, signer, objective, state, epoch, root, created, expires)",
+		`ON CONFLICT (id) DO UPDATE SET objective = excluded.objective, state = excluded.state, epoch = excluded.epoch,
+		root = excluded.root, expires = excluded.expires`, rows)
 }
 
-// DeleteContainer removes a container that has no delegates, and every row that belongs to it.
-func (t *Tx) DeleteContainer(id string) error {
-	t.Announce(LogOf(id))
-	_, err := t.Exec("DELETE FROM containers WHERE id = $1", id)
+// DeleteContainers removes containers, and every row that belongs to them. Their delegates must be among them.
+func (t *Tx) DeleteContainers(ids []string) error {
+	for _, id := range ids {
+		t.Announce(LogOf(id))
+	}
+	_, err := t.Exec("DELETE FROM containers WHERE id = ANY($1)", ids)
 	return err
 }
 

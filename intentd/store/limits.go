@@ -19,8 +19,10 @@ const (
 	// stallPatience is how long a replica that hangs in a transaction can hold up a revocation on another.
 	stallPatience  = 5 * time.Second
 	maxConnections = 8
-	maxIdleWAL     = 4 << 20
-	reserveSize    = 1 << 20
+	// rowsPerInsert also bounds how many statements of different lengths PostgreSQL keeps prepared.
+	rowsPerInsert = 32
+	maxIdleWAL    = 4 << 20
+	reserveSize   = 1 << 20
 
 	// maxTopics is how many topics fit in one announcement, and maxHeard how many a slow subscriber may pile up.
 	maxTopics     = bell.MaxMessage/(len("request/ ")+grant.IDLength) - 1

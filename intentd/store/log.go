@@ -1,6 +1,8 @@
 package store
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/intentd/intentd/refine"
@@ -26,31 +28,37 @@ func (t *Tx) Append(container string, entries ...Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	t.Announce(LogOf(container))
-	var last int64
-	err := t.QueryRow("SELECT coalesce(max(sequence), 0) FROM log WHERE container = $1", container).Scan(&last)
+	return t.appendEach(map[string][]Entry{container: entries})
+}
+
+func (t *Tx) appendEach(entries map[string][]Entry) error {
+	ids := slices.Collect(maps.Keys(entries))
+	last, err := byID[int64](t, "SELECT id, (SELECT coalesce(max(sequence), 0) FROM log WHERE container = id) FROM containers WHERE id = ANY($1)", ids)
 	if err != nil {
-		return t.store.failed(err)
+		return err
 	}
-	for _, entry := range entries {
-		last++
-		entry.Sequence = last
-		detail, err := grant.Marshal(entry)
-		if err != nil {
-			return err
-		}
-		permanent := 0
-		if entry.Transition {
-			permanent = 1
-		}
-		_, err = t.Exec("INSERT INTO log (container, sequence, permanent, detail) VALUES ($1, $2, $3, $4)",
-			container, last, permanent, detail)
-		if err != nil {
-			return err
+	var rows [][]any
+	for _, id := range ids {
+		t.Announce(LogOf(id))
+		for _, entry := range entries[id] {
+			last[id]++
+			entry.Sequence = last[id]
+			detail, err := grant.Marshal(entry)
+			if err != nil {
+				return err
+			}
+			permanent := 0
+			if entry.Transition {
+				permanent = 1
+			}
+			rows = append(rows, []any{id, entry.Sequence, permanent, detail})
 		}
 	}
-	if last > MaxLogEntries {
-		_, err = t.Exec("DELETE FROM log WHERE container = $1 AND permanent = 0 AND sequence <= $2", container, last-MaxLogEntries)
+	err = t.insert("log (container, sequence, permanent, detail)", "", rows)
+	for id, sequence := range last {
+		if sequence > MaxLogEntries && err == nil {
+			_, err = t.Exec("DELETE FROM log WHERE container = $1 AND permanent = 0 AND sequence <= $2", id, sequence-MaxLogEntries)
+		}
 	}
 	return err
 }

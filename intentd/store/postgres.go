@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -56,6 +57,18 @@ func (postgres) begin(ctx context.Context, db *sql.DB, readOnly bool) (*sql.Tx, 
 func (postgres) exclude(tx *Tx, key string) error {
 	_, err := tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", "intentd "+key)
 	return err
+}
+
+func (postgres) adapt(query string, args []any) (string, []any) { return query, args }
+
+// Each statement is a round trip.
+func (postgres) insert(tx *Tx, into, onConflict string, rows [][]any) error {
+	for some := range slices.Chunk(rows, rowsPerInsert) {
+		if _, err := tx.tx.ExecContext(tx.ctx, insertStatement(into, onConflict, some), slices.Concat(some...)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (postgres) commit(tx *Tx, announcement string) error {

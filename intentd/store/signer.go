@@ -1,7 +1,5 @@
 package store
 
-func init() { AddMigration(2, "CREATE TABLE signers (id TEXT PRIMARY KEY)") }
-
 // AddSigner records that a key is in use, so that a replica which lacks it can tell.
 func (t *Tx) AddSigner(id string) error {
 	_, err := t.Exec("INSERT INTO signers (id) VALUES ($1) ON CONFLICT DO NOTHING", id)

@@ -5,12 +5,15 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -113,6 +116,36 @@ func (f *sqliteFile) String() string { return f.name }
 
 // A writer already has the whole database to itself.
 func (f *sqliteFile) exclude(*Tx, string) error { return nil }
+
+// SQLite has no arrays, but can read a list in JSON.
+func (f *sqliteFile) adapt(query string, args []any) (string, []any) {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if list, isList := arg.([]string); isList {
+			encoded, _ := json.Marshal(list) // Strings always encode.
+			args[i] = string(encoded)
+			query = strings.ReplaceAll(query, fmt.Sprintf("= ANY($%d)", i+1), fmt.Sprintf("IN (SELECT value FROM json_each($%d))", i+1))
+		}
+	}
+	return query, args
+}
+
+// Parsing costs more than running, and the driver binds many parameters in quadratic time.
+func (f *sqliteFile) insert(tx *Tx, into, onConflict string, rows [][]any) error {
+	statement, err := tx.tx.PrepareContext(tx.ctx, insertStatement(into, onConflict, rows[:1]))
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	// The driver would start a goroutine for each row to watch the context. The transaction ends with it anyway.
+	ctx := context.WithoutCancel(tx.ctx)
+	for _, row := range rows {
+		if _, err := statement.ExecContext(ctx, row...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (f *sqliteFile) commit(tx *Tx, announcement string) error {
 	err := tx.tx.Commit()

@@ -53,16 +53,16 @@ func TestConcurrentFirstUse(t *testing.T) {
 }
 
 func TestUpgradeRunsOnceAndAnOlderVersionRefuses(t *testing.T) {
-	const version = 1_000_000
+	released := migrations
 	dir := t.TempDir()
 	open(t, dir)
-	AddMigration(version, "CREATE TABLE later (id TEXT)")
+	migrations = append(migrations, "CREATE TABLE later (id TEXT)", "-- A stored value has gained a field.\n")
 	open(t, dir)
 	err := open(t, dir).Update(t.Context(), func(tx *Tx) error {
 		_, err := tx.Exec("INSERT INTO later (id) VALUES ($1)", "a")
 		return err
 	})
-	delete(migrations, version)
+	migrations = released
 	if err != nil {
 		t.Fatal(err)
 	}

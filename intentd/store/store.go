@@ -23,20 +23,16 @@ type engine interface {
 	// begin starts a transaction. The caller calls end once that is over.
 	begin(ctx context.Context, db *sql.DB, readOnly bool) (tx *sql.Tx, end func(), err error)
 	exclude(tx *Tx, key string) error
+	// adapt rewrites a statement that compares with a list.
+	adapt(query string, args []any) (string, []any)
+	// insert runs "INSERT INTO into VALUES ... onConflict" for some rows, in the way that costs this database least.
+	insert(tx *Tx, into, onConflict string, rows [][]any) error
 	// commit also sends the announcement, if any, to every listener.
 	commit(tx *Tx, announcement string) error
 	// listen delivers Everything once it is ready, and then each announcement.
 	listen(ctx context.Context, deliver func(string)) error
 	// makeRoom reports whether err came from a full disk, and it has freed some of that.
 	makeRoom(err error) bool
-}
-
-// Tx is a transaction. Parameters are written $1, $2 and so on.
-type Tx struct {
-	ctx    context.Context
-	tx     *sql.Tx
-	store  *Store
-	topics []string
 }
 
 // Error is a failure of the database, as opposed to an answer from it.
@@ -102,53 +98,4 @@ func (s *Store) failed(err error) error {
 		return nil
 	}
 	return &Error{Store: s.engine.String(), Err: err}
-}
-
-// Exclude waits for every other transaction that has excluded by this key, and keeps out later ones.
-func (t *Tx) Exclude(key string) error { return t.store.engine.exclude(t, key) }
-
-// Exec runs a statement, and returns how many rows it changed.
-func (t *Tx) Exec(query string, args ...any) (int64, error) {
-	result, err := t.tx.ExecContext(t.ctx, query, args...)
-	if err != nil {
-		return 0, t.store.failed(err)
-	}
-	changed, err := result.RowsAffected()
-	return changed, t.store.failed(err)
-}
-
-// QueryRow reads one row.
-func (t *Tx) QueryRow(query string, args ...any) *sql.Row {
-	return t.tx.QueryRowContext(t.ctx, query, args...)
-}
-
-// Each calls scan for every row of a query. Scan must not use the transaction.
-func (t *Tx) Each(scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := t.tx.QueryContext(t.ctx, query, args...)
-	if err != nil {
-		return t.store.failed(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return t.store.failed(err)
-		}
-	}
-	return t.store.failed(rows.Err())
-}
-
-// collect reads every row of a query.
-func collect[T any](t *Tx, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	var all []T
-	err := t.Each(func(rows *sql.Rows) error {
-		one, err := scan(rows)
-		all = append(all, one)
-		return err
-	}, query, args...)
-	return all, err
-}
-
-func scanValue[T any](rows *sql.Rows) (value T, err error) {
-	err = rows.Scan(&value)
-	return value, err
 }

@@ -7,10 +7,6 @@ import (
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
-func init() {
-	AddMigration(3, "CREATE TABLE tokens (hash BYTEA PRIMARY KEY, name TEXT NOT NULL UNIQUE, detail BYTEA NOT NULL)")
-}
-
 // Token is who an API token stands for. The store keeps only the hash of its secret.
 type Token struct {
 	Name    string    `json:"name"`
