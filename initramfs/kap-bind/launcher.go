@@ -66,7 +66,7 @@ func spawn(launch *wire.Launch, igroup *kap.IGroup) (*command, error) {
 	name := launch.Args[0]
 	program, found := findProgram(name, wire.Variable(launch.Env, "PATH"))
 	if !found {
-		return nil, &wire.Failed{Cause: wire.CommandNotFound, Reason: name + ": not found on the guest's PATH"}
+		return nil, &wire.Failed{Cause: wire.CommandNotFound, Reason: name + ": not found on the guest's PATH" + whatWasMeant(name)}
 	}
 	c, files, err := openStreams(launch)
 	if err != nil {
@@ -80,6 +80,8 @@ func spawn(launch *wire.Launch, igroup *kap.IGroup) (*command, error) {
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
 		return nil, &wire.Failed{Cause: wire.CommandNotFound, Reason: name + ": it, or its interpreter, isn't in the guest"}
+	case errors.Is(err, unix.EACCES) && !isProgram(program):
+		return nil, &wire.Failed{Cause: wire.CommandRefused, Reason: "can't run " + name + ": it isn't an executable file: use chmod +x, or name its interpreter"}
 	case err != nil:
 		return nil, &wire.Failed{Cause: wire.CommandRefused, Reason: "can't run " + name + ": " + err.Error()}
 	}
@@ -97,11 +99,25 @@ func findProgram(name, searchPath string) (string, bool) {
 		return name, true
 	}
 	for folder := range strings.SplitSeq(searchPath, ":") {
-		var status unix.Stat_t
-		program := path.Join(folder, name)
-		if unix.Stat(program, &status) == nil && status.Mode&unix.S_IFMT == unix.S_IFREG && status.Mode&0o111 != 0 {
+		if program := path.Join(folder, name); isProgram(program) {
 			return program, true
 		}
 	}
 	return "", false
+}
+
+func isProgram(name string) bool {
+	var status unix.Stat_t
+	return unix.Stat(name, &status) == nil && status.Mode&unix.S_IFMT == unix.S_IFREG && status.Mode&0o111 != 0
+}
+
+// whatWasMeant has advice for a name that a shell would have understood.
+func whatWasMeant(name string) string {
+	switch {
+	case strings.ContainsAny(name, " =") || name == "cd":
+		return ": no shell reads the command, so for a line of shell, use sh -c 'LINE'"
+	case unix.Access(name, unix.F_OK) == nil:
+		return ": for the file in this folder, write ./" + name
+	}
+	return ""
 }

@@ -30,9 +30,3 @@ Its lifetime starts now. Later edits to the file change nothing: use narrow or r
 	})
 	return serverFlag(cmd)
 }
-
-func requiredName(cmd *cobra.Command) *string {
-	name := cmd.Flags().String("name", "", "the new container's `NAME`")
-	cobra.CheckErr(cmd.MarkFlagRequired("name"))
-	return name
-}

@@ -61,8 +61,15 @@ func exitStatus(cmd *cobra.Command, err error) int {
 	return failureStatus(cmd, statusRefused)
 }
 
-// printError writes "intentd: cause". An error says what to do after a colon, or on an indented second line.
+// printError writes "intentd: cause". An error says what to do after a colon, or on an indented second line. A command to
+// type is in double quotes, or ends its line.
 func printError(w io.Writer, err error) {
+	if each := joined(err); each != nil {
+		for _, one := range each {
+			printError(w, one)
+		}
+		return
+	}
 	text := err.Error()
 	if text == "" {
 		return
@@ -73,4 +80,15 @@ func printError(w io.Writer, err error) {
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\n\t", "\n  "), "\n") {
 		fmt.Fprintln(w, refine.Printable(line))
 	}
+}
+
+// joined returns the parts of an errors.Join, and nil for any other error: one with two %w says more than its parts.
+func joined(err error) []error {
+	if chosen, is := err.(statusError); is { //nolint:errorlint // Only the outermost error adds no text.
+		return joined(chosen.err)
+	}
+	if several, is := err.(interface{ Unwrap() []error }); is && errors.Join(several.Unwrap()...).Error() == err.Error() {
+		return several.Unwrap()
+	}
+	return nil
 }

@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"errors"
-	"os"
-
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/intentd/intentd/intentd/container"
 )
@@ -30,24 +26,4 @@ holds no key and no variable's value from the host. It does show paths and rules
 		return writeBinary(cmd, *output, record)
 	})
 	return serverFlag(cmd)
-}
-
-func outputFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().StringP("output", "o", "", "write to a `FILE` instead of stdout")
-}
-
-func writeBinary(cmd *cobra.Command, file string, data []byte) error {
-	if file != "" {
-		output, err := createFor("--output", file, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = output.Write(data)
-		return errors.Join(err, output.Close())
-	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		return exit(statusBadInput, errors.New("the output is binary: redirect it, or pass -o FILE"))
-	}
-	_, err := cmd.OutOrStdout().Write(data)
-	return err
 }

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/intentd/intentd/intentd/resolve"
@@ -22,38 +19,34 @@ func intentFlags(cmd *cobra.Command) *resolve.Request {
 	return request
 }
 
-// jsonFlag adds --json.
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print JSON")
+// actorFlag adds --actor.
+func actorFlag(cmd *cobra.Command, otherwise string) *string {
+	return cmd.Flags().String("actor", "", "one actor's `ID`, as \"intentd ps CONTAINER\" shows it (default: "+otherwise+")")
 }
 
-func printJSON(cmd *cobra.Command, value any) error {
-	encoder := json.NewEncoder(printableJSON{cmd.OutOrStdout()})
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+func requiredName(cmd *cobra.Command) *string {
+	name := cmd.Flags().String("name", "", "the new container's `NAME`")
+	cobra.CheckErr(cmd.MarkFlagRequired("name"))
+	return name
 }
 
-// stepFlag adds --step, which completes from the plan of the file that -f names.
-func stepFlag(cmd *cobra.Command) *string {
-	step := cmd.Flags().String("step", "", "use the authority of one `STEP` of the plan")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("step", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		var names []string
-		if intent, err := resolve.Load(resolve.Request{File: cmd.Flag("file").Value.String()}); err == nil {
-			for _, step := range intent.Plan {
-				names = append(names, step.Name)
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}))
+// stepFlag adds --step.
+func stepFlag(cmd *cobra.Command, step *string) *string {
+	cmd.Flags().StringVar(step, "step", "", "use the authority of one `STEP` of the plan")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("step", completeStep))
 	return step
 }
 
-// loadIntent is resolve.Load for a command that tells an intent beyond its ceiling (1) from bad input (2).
-func loadIntent(request resolve.Request) (*resolve.Intent, error) {
-	intent, err := resolve.Load(request)
-	if _, exceeds := errors.AsType[*resolve.ExcessError](err); exceeds {
-		return nil, exit(statusRefused, err)
+// inFlag adds --in, which takes the place of the intentFlags.
+func inFlag(cmd *cobra.Command, container *string, usage string) {
+	cmd.Flags().StringVar(container, "in", "", usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("in", completeContainers))
+	excludes(cmd, "in", "file", "workspace", "ceiling")
+}
+
+// excludes makes a flag an error beside any of the others, which may still go with each other.
+func excludes(cmd *cobra.Command, flag string, others ...string) {
+	for _, other := range others {
+		cmd.MarkFlagsMutuallyExclusive(flag, other)
 	}
-	return intent, err
 }

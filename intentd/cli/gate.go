@@ -42,16 +42,12 @@ The server itself runs unconfined. The status is 0 when the client leaves, 137 o
 	f := &gateFlags{request: intentFlags(cmd), approvalTimeout: approvalTimeoutFlag(cmd)}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.StringVar(&f.in, "in", "", "obey an existing `CONTAINER`, and write to its log")
-	flags.StringVar(&f.step, "step", "", "use the authority of one `STEP` of the plan")
+	inFlag(cmd, &f.in, "obey an existing `CONTAINER`, and write to its log")
+	stepFlag(cmd, &f.step)
 	flags.StringVar(&f.declared, "use", "", "start a `SERVER` that the intent declares")
 	flags.StringVar(&f.url, "url", "", "reach the server at this `URL`, over streamable HTTP")
 	flags.StringVar(&f.listen, "listen", "", "serve streamable HTTP on this loopback `[HOST:]PORT`, in place of stdio")
-	for _, flag := range []string{"file", "workspace", "ceiling"} {
-		cmd.MarkFlagsMutuallyExclusive("in", flag)
-	}
 	cmd.MarkFlagsMutuallyExclusive("use", "url")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("in", completeContainers))
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if (len(args) > 0) == (f.declared != "" || f.url != "") {
 			return errors.New("name one server: its command after --, or --url, or --use")

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/spf13/cobra"
 )
 
 // printableJSON escapes what JSON may hold as it is, but a terminal would act on or hide: C1 controls, changes of
@@ -35,4 +38,16 @@ func (p printableJSON) Write(encoded []byte) (int, error) {
 
 func hiddenInJSON(char rune) bool {
 	return char > '~' && (char == utf8.RuneError || !unicode.IsPrint(char))
+}
+
+// jsonFlag adds --json.
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print JSON")
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(printableJSON{cmd.OutOrStdout()})
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -36,18 +36,14 @@ it. The grant must lie within the intent, and within the "may mint" lines that n
 	}
 	f := &mintFlags{request: intentFlags(cmd), asJSON: jsonFlag(cmd)}
 	flags := cmd.Flags()
-	flags.StringVar(&f.in, "in", "", "mint for a `CONTAINER`, and not for the gates that are started from the file")
+	inFlag(cmd, &f.in, "mint for a `CONTAINER`, and not for the gates that are started from the file")
 	flags.Var((*timeValue)(&f.order.Term), "for", "make it a lease that ends after this `TIME`")
 	flags.StringSliceVar(&f.order.Verbs, "verb", nil, "admit only these `VERBS`")
 	flags.StringArrayVar(&f.scopes, "scope", nil, "admit only this `NAME=VALUE` of a scope; repeat it for more")
 	flags.StringVar(&f.order.Tenant, "tenant", "", "admit only this `TENANT`")
 	flags.BoolVar(&f.list, "list", false, "list the grants, and what each has spent")
 	flags.StringVar(&f.withdraw, "withdraw", "", "end a `GRANT`")
-	for _, flag := range []string{"file", "workspace", "ceiling"} {
-		cmd.MarkFlagsMutuallyExclusive("in", flag)
-	}
 	cmd.MarkFlagsMutuallyExclusive("list", "withdraw")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("in", completeContainers))
 	cmd.Args, cmd.RunE = f.readOrder, f.run
 	return serverFlag(cmd)
 }

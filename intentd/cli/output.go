@@ -18,7 +18,7 @@ func newOutputCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "output CONTAINER",
 		Short: "Show what a detached actor has printed",
-		Long:  `Output writes the command's stdout to stdout, and its stderr and refusals to stderr. A long output loses its start.
+		Long: `Output writes the command's stdout to stdout, and its stderr and refusals to stderr. A long output loses its start.
 A remote actor's output stays on its node: use --server there, with a viewer's token.`,
 		Example: `  intentd run --name q3 -d -- python3 agent.py
   intentd output q3 -f`,

@@ -8,35 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"syscall"
 
-	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/refine"
 )
-
-// createFor empties or makes the file that a flag names. It follows no link that an earlier workload may have planted.
-func createFor(flag, name string, mode os.FileMode) (*os.File, error) {
-	flags := os.O_TRUNC | syscall.O_NOFOLLOW
-	if isStream(name) {
-		flags = os.O_APPEND
-	}
-	if err := resolve.NotLedAway(name); err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|flags, mode)
-	if errors.Is(err, syscall.ELOOP) {
-		return nil, fmt.Errorf("%s: %s is a symbolic link: name the file itself", flag, name)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return file, nil
-}
-
-// isStream is true of the system's own links, such as /dev/stdout, which others write to as well.
-func isStream(name string) bool {
-	return strings.HasPrefix(name, "/dev/std") || strings.HasPrefix(name, "/dev/fd/")
-}
 
 // reportFile is where --report writes. It often lies where the workload can write too.
 type reportFile struct {

@@ -65,8 +65,3 @@ current epoch is installed before the command runs one more instruction. A snaps
 	})
 	return failsWith(actor.StatusFailed, cmd)
 }
-
-// actorFlag adds --actor.
-func actorFlag(cmd *cobra.Command, otherwise string) *string {
-	return cmd.Flags().String("actor", "", "one actor's `ID`, as \"intentd ps CONTAINER\" shows it (default: "+otherwise+")")
-}

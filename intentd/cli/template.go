@@ -15,9 +15,7 @@ import (
 // templateFlag adds --template, which stands for other flags of run, and its command.
 func templateFlag(cmd *cobra.Command) {
 	cmd.Flags().String("template", "", "run the Actor in this `FILE`, as the Kubernetes controller would")
-	for _, flag := range []string{"file", "workspace", "ceiling", "image", "name", "rm", "in", "grant", "step"} {
-		cmd.MarkFlagsMutuallyExclusive("template", flag)
-	}
+	excludes(cmd, "template", "file", "workspace", "ceiling", "image", "name", "rm", "in", "grant", "step")
 }
 
 // applyTemplate sets the flags that a template stands for, and returns its command. What was typed wins.

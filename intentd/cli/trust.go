@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -88,14 +87,4 @@ func acceptReach(cmd *cobra.Command, intent *resolve.Intent) error {
 		return errors.New("the intent isn't trusted, so nothing was started")
 	}
 	return trust.Accept(intent)
-}
-
-// shellWord quotes text so that it can be pasted into a shell.
-func shellWord(text string) string {
-	if text != "" && !strings.ContainsFunc(text, func(char rune) bool {
-		return !unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("-_./:@", char)
-	}) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

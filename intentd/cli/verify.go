@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/refine"
-	"github.com/intentd/intentd/vsockd/grant"
 )
 
 func newVerifyCommand() *cobra.Command {
@@ -75,16 +73,6 @@ func verifyRecord(recordFile, keyFile string) (lineage.Audit, error) {
 		return lineage.Audit{}, fmt.Errorf("%s: %w", recordFile, err)
 	}
 	return audit, nil
-}
-
-// readSealed stops one byte past the size of the largest sealed value, which is enough to have it refused.
-func readSealed(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, grant.MaxSealed+1))
 }
 
 func printAudit(w io.Writer, audit lineage.Audit) error {

@@ -27,7 +27,7 @@ Exits 0 if the action is allowed, 1 if it is refused, and 2 on bad input.`,
 		Args:              takes("KEY", "TARGET"),
 		ValidArgsFunction: completeAction,
 	}
-	request, step, asJSON := imageFlag(cmd, intentFlags(cmd)), stepFlag(cmd), jsonFlag(cmd)
+	request, step, asJSON := imageFlag(cmd, intentFlags(cmd)), stepFlag(cmd, new(string)), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		key, err := intentfile.ParseKey(args[0])
 		if err != nil {
@@ -74,20 +74,4 @@ func describeAnswer(answer resolve.Answer) string {
 		action = fmt.Sprintf("%s:%d: %s by allow.%s: %s", answer.File, by.Line, action, by.Key, by.Text)
 	}
 	return refine.Printable(action)
-}
-
-// completeAction completes KEY and TARGET.
-func completeAction(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		return refine.KeyNames(), cobra.ShellCompDirectiveNoFileComp
-	}
-	key, err := intentfile.ParseKey(args[0])
-	switch {
-	case err != nil || len(args) > 1:
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	case key.TakesPath():
-		return nil, cobra.ShellCompDirectiveDefault
-	default:
-		return key.Words(), cobra.ShellCompDirectiveNoFileComp
-	}
 }

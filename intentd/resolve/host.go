@@ -75,10 +75,23 @@ func exists(name string) bool {
 // readIntent returns enough of a file for the reader to accept it or to say that it is too large.
 func readIntent(name string) ([]byte, error) {
 	content, err := readUpTo(name, intentfile.MaxSize+1)
-	if errors.Is(err, fs.ErrNotExist) && path.Base(name) == DefaultFile {
-		return nil, fmt.Errorf("there is no %s\n  \"intentd init\" writes a starter, and -f names another file", name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, noIntent(name)
 	}
 	return content, err
+}
+
+// noIntent points to a file that the user may have expected to be found.
+func noIntent(name string) error {
+	if path.Base(name) != DefaultFile {
+		return fmt.Errorf("there is no %s", name)
+	}
+	for _, near := range []string{"intent.yml", "../" + name, "../../" + name, "../../../" + name} {
+		if name == DefaultFile && exists(near) {
+			return fmt.Errorf("there is no %s here: did you mean -f %s?", name, near)
+		}
+	}
+	return fmt.Errorf("there is no %s\n  \"intentd init\" writes a starter, and -f names another file", name)
 }
 
 // readSmall returns a tool's settings, or nil. It skips a FIFO or a device that was left there to make us wait.

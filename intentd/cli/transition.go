@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -15,6 +16,24 @@ import (
 // deadlineFlag adds --deadline.
 func deadlineFlag(cmd *cobra.Command) *time.Duration {
 	return timeFlag(cmd, "deadline", container.DefaultDeadline, "kill an actor that hasn't obeyed after this `TIME`")
+}
+
+// An amendment changes a container by an intent file.
+type amendment func(container.Operations, context.Context, string, container.Proposal, time.Duration) (container.Report, error)
+
+// amends makes a command of an amendment.
+func amends(amend amendment, widens bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = takes("CONTAINER"), completeContainer
+	request, asJSON, deadline := imageFlag(cmd, intentFlags(cmd)), jsonFlag(cmd), deadlineFlag(cmd)
+	cmd.RunE = withContainers(func(cmd *cobra.Command, containers container.Operations, args []string) error {
+		proposal, err := loadProposal(cmd, inheritImage(cmd.Context(), containers, args[0], request), widens)
+		if err != nil {
+			return err
+		}
+		report, err := amend(containers, cmd.Context(), args[0], proposal, *deadline)
+		return printReport(cmd, *asJSON, report, err)
+	})
+	return serverFlag(cmd)
 }
 
 // printReport says what a transition did, and passes on its error. One that failed late still has a report.
