@@ -24,8 +24,6 @@ type Baseline struct {
 	Image []string `json:"image,omitempty"`
 	// GitDirs lists the shared git directories that existed at the commit. The host guards what their config says.
 	GitDirs []string `json:"git_dirs,omitempty"`
-	// MoreGitDirs is set if a share was too large to be searched whole, so that there may be others.
-	MoreGitDirs bool `json:"more_git_dirs,omitempty"`
 }
 
 // LayerKind says where a layer came from.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/intentd/intentd/intentd/budget"
 	"github.com/intentd/intentd/intentd/container"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -44,6 +45,7 @@ type Gate struct {
 	holder     *container.Holder
 	options    Options
 	ledger     *budget.Ledger
+	survey     resolve.Survey
 
 	// deciding is held for reading from a call's decision until it has been forwarded, and for writing to change rules.
 	deciding sync.RWMutex
@@ -71,6 +73,10 @@ func New(containers *container.Service, holder *container.Holder, options Option
 
 // Obey returns once no further call can be forwarded under the authority before this one.
 func (g *Gate) Obey(authority refine.Authority) error {
+	authority, _, err := g.survey.Complete(context.Background(), authority, refine.Write)
+	if err != nil {
+		return err
+	}
 	next, err := compile(authority)
 	if err != nil {
 		return err

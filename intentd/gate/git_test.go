@@ -6,12 +6,12 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-func TestAServerWritesNoConfigOfARepositoryThatMayHaveExisted(t *testing.T) {
+func TestAServerWritesNoConfigOfARepositoryThatExisted(t *testing.T) {
 	layer := refine.Layer{Kind: refine.KindIntent, Allow: []refine.Rule{{Key: refine.Write, Path: refine.Path{Base: "/w"}}}}
 	for _, test := range []struct {
 		baseline refine.Baseline
 		allowed  bool
-	}{{refine.Baseline{}, true}, {refine.Baseline{GitDirs: []string{"/w/a/.git"}}, false}, {refine.Baseline{MoreGitDirs: true}, false}} {
+	}{{refine.Baseline{}, true}, {refine.Baseline{GitDirs: []string{"/w/a/.git"}}, false}} {
 		compiled, err := compile(refine.Authority{Baseline: test.baseline, Layers: []refine.Layer{layer}})
 		if err != nil {
 			t.Fatal(err)

@@ -222,8 +222,11 @@ func TestAMoveCannotSlipASymlinkIntoAPath(t *testing.T) {
 func TestTheFilesystemServerCannotPlantCodeForGit(t *testing.T) {
 	w := newWorld(t, map[string]string{"intent.yaml": "objective: Edit\nallow:\n  write: [.]\n"})
 	w.must(w.command([]string{"git", "init", "-q"}).Run())
+	w.must(w.command([]string{"sh", "-c", "mkdir $(seq 300) && git init -q z/deep && git -C z/deep config core.hooksPath ../../live"}).Run())
 	c := w.connect(gateOf(w.filesystemServer()))
-	for name, want := range map[string]string{".git/config": "the baseline", ".git/hooks/pre-commit": "the baseline", "main.go": "ok: "} {
+	for name, want := range map[string]string{
+		".git/config": "the baseline", ".git/hooks/pre-commit": "the baseline", "z/deep/.git/config": "the baseline", "live": "the baseline", "main.go": "ok: ",
+	} {
 		c.call("write_file", fmt.Sprintf(`{"path":%q,"content":"x"}`, name), want)
 	}
 }

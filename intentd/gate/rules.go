@@ -26,10 +26,6 @@ func compile(authority refine.Authority) (*rules, error) {
 		authority.Baseline.Deny = append(authority.Baseline.Deny,
 			refine.Rule{Key: refine.Write, Path: refine.Path{Base: dir + "/config"}, Text: "configuration that the host's git obeys"})
 	}
-	if authority.Baseline.MoreGitDirs {
-		authority.Baseline.Deny = append(authority.Baseline.Deny,
-			refine.Rule{Key: refine.Write, Path: refine.Path{Base: "/", Glob: "**/.git/config"}, Text: "configuration that the host's git obeys"})
-	}
 	for _, folder := range authority.Baseline.Image {
 		authority.Baseline.Deny = append(authority.Baseline.Deny, refine.Rule{
 			Key: refine.Read, Path: refine.Path{Base: folder}, Except: authority.Baseline.Shared, Text: "the host's own files at an image's paths",

@@ -24,10 +24,10 @@ func (p Parts) Pack(terms Terms) (outline Outline, err error) {
 		Objective: terms.Objective, Workspace: terms.Authority.Workspace, Image: terms.Image, Env: terms.Env, CeilingFiles: terms.CeilingFiles,
 	}
 	view := terms.Authority.Baseline
-	if len(view.Deny)+len(view.GitDirs) > 0 || view.MoreGitDirs {
-		outline.Guards = []grant.Digest{add(refine.Baseline{Deny: view.Deny, GitDirs: view.GitDirs, MoreGitDirs: view.MoreGitDirs})}
+	if len(view.Deny)+len(view.GitDirs) > 0 {
+		outline.Guards = []grant.Digest{add(refine.Baseline{Deny: view.Deny, GitDirs: view.GitDirs})}
 	}
-	view.Deny, view.GitDirs, view.MoreGitDirs = nil, nil, false
+	view.Deny, view.GitDirs = nil, nil
 	outline.View = add(view)
 
 	for _, layer := range terms.Authority.Layers {
@@ -62,7 +62,6 @@ func (p Parts) Unpack(outline Outline) (Terms, error) {
 			return Terms{}, err
 		}
 		baseline.Deny, baseline.GitDirs = append(baseline.Deny, guards.Deny...), append(baseline.GitDirs, guards.GitDirs...)
-		baseline.MoreGitDirs = baseline.MoreGitDirs || guards.MoreGitDirs
 	}
 	baseline.GitDirs = sortedSet(baseline.GitDirs)
 	terms.Authority = refine.Authority{Workspace: outline.Workspace, Baseline: baseline}

@@ -73,8 +73,8 @@ func (r *resolver) baseline(inUse []string) (refine.Baseline, error) {
 		return baseline, err
 	}
 	repositories := r.protectRepositories(denial)
-	baseline.Deny, baseline.GitDirs = slices.Concat(own, repositories.rules), slices.Sorted(maps.Keys(repositories.gitDirs))
-	baseline.MoreGitDirs = repositories.unseen
+	git := repositories.baseline()
+	baseline.Deny, baseline.GitDirs = slices.Concat(own, git.Deny), git.GitDirs
 	return baseline, repositories.err
 }
 

@@ -85,16 +85,32 @@ func (d *denial) hardLinked(rule refine.Rule, name string) []refine.Path {
 		if d.inRoot(name) {
 			return d.programFolders
 		}
-		return d.searcher.search(d.workspace, anyDepth).folders
+		roots := []string{d.workspace}
+		if d.searcher.whole != nil {
+			roots = d.roots
+		}
+		var folders []string
+		for _, root := range roots {
+			folders = append(folders, d.searcher.search(root, anyDepth).folders...)
+		}
+		return folders
 	})
 	if missing > 0 {
-		d.note(rule, "%s has %d more hard links that weren't found, and so aren't denied", name, missing)
+		d.note(rule, "%s has %d more hard links that weren't found: %s", name, missing, furtherLinks(rule))
 	}
 	paths := make([]refine.Path, len(others))
 	for i, other := range others {
 		paths[i] = refine.Path{Base: other}
 	}
 	return paths
+}
+
+// furtherLinks says what becomes of the links that a commit misses.
+func furtherLinks(rule refine.Rule) string {
+	if rule.Key == refine.Read || rule.Key == refine.Write {
+		return "a run finds the others in its shares, which check and why don't know of"
+	}
+	return "deny the others by name"
 }
 
 // linkedFrom returns what a pattern covers by way of the symlinks that it matches, or that it passes through.
@@ -108,8 +124,7 @@ func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
 		found := d.searcher.search(root, depth)
 		links = append(links, found.links...)
 		if found.cut {
-			d.note(rule, "%s is large, so only its upper folders were searched for symlinks that this rule matches: "+
-				"deny the target of a deeper one by name", root)
+			d.note(rule, "%s is large, so only its upper folders were searched for symlinks that this rule matches: %s", root, furtherLinks(rule))
 		}
 	}
 	if len(links) == 0 {

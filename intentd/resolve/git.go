@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -25,9 +26,7 @@ type repositories struct {
 	rules   []refine.Rule
 	gitDirs map[string]bool
 	seen    map[[2]string]bool
-	// unseen is set if the search may have missed a repository.
-	unseen bool
-	// err is set if one that it found can't be protected.
+	// err is set if a repository can't be protected.
 	err error
 }
 
@@ -51,9 +50,7 @@ func (r *resolver) protectRepositories(d *denial) *repositories {
 			g.inspect(folder)
 		}
 		if found.cut && slices.ContainsFunc(r.writable, func(p refine.Path) bool { return refine.Beneath(p.Base, root) }) {
-			g.unseen = true
-			g.note(refine.Rule{}, "%s is large, so only its upper folders were searched for repositories: a deeper one is "+
-				"guarded like a new one, unless allow.write names it", root)
+			g.note(refine.Rule{}, "%s is large, so check and why know only the repositories in its upper folders: a run guards them all", root)
 		}
 	}
 	// git removes emptied folders upwards until rmdir fails. The host's guard keeps these folders in their place.
@@ -63,6 +60,10 @@ func (r *resolver) protectRepositories(d *denial) *repositories {
 		}
 	}
 	return g
+}
+
+func (g *repositories) baseline() refine.Baseline {
+	return refine.Baseline{Deny: g.rules, GitDirs: slices.Sorted(maps.Keys(g.gitDirs))}
 }
 
 // writableRoots lists the folders where a repository could be changed. The workspace comes first.
@@ -224,7 +225,5 @@ func (g *repositories) shared(rule refine.Rule, name string) []refine.Rule {
 		return nil
 	}
 	g.seen[[2]string{"", name}] = true
-	return slices.DeleteFunc(g.denial.rules(rule, name, ""), func(rule refine.Rule) bool {
-		return !g.view.shared.covers(rule.Path.Base) && !g.view.skeleton[rule.Path.Base]
-	})
+	return slices.DeleteFunc(g.denial.rules(rule, name, ""), func(rule refine.Rule) bool { return !g.view.reaches(rule.Path.Base) })
 }

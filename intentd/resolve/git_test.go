@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -56,23 +55,5 @@ func TestConfigurationThatCannotBeReadWholeIsAnError(t *testing.T) {
 	for _, content := range []string{"[unclosed", strings.Repeat("\n", maxSmallFile), includes(maxGitFiles / 2)} {
 		s.configure(content)
 		s.load("allow: {write: .}")
-	}
-}
-
-func TestRepositoryBeyondTheSearchIsNotForgotten(t *testing.T) {
-	s := newScene(t)
-	s.sh("git init -q z/y/deep")
-	if s.load("allow: {write: .}").Baseline.MoreGitDirs {
-		t.Error("a small tree counts as unsearched")
-	}
-	s.sh(fmt.Sprintf("mkdir $(seq %d)", maxDeepSearch/folderCost))
-	if intent := s.load("allow: {write: .}"); !intent.Baseline.MoreGitDirs || len(intent.Notes) != 1 {
-		t.Errorf("the guard is off, or the notes are wrong: %q", intent.Notes)
-	}
-	if s.load("allow: {read: .}").Baseline.MoreGitDirs {
-		t.Error("a tree that can't be written turns the guard on")
-	}
-	if dirs := s.load("allow: {write: [., z/y/deep]}").Baseline.GitDirs; !slices.Contains(dirs, s.workspace+"/z/y/deep/.git") {
-		t.Errorf("a repository that a rule names isn't among %q", dirs)
 	}
 }

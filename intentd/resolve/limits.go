@@ -4,12 +4,15 @@ const (
 	// maxLinks is the kernel's MAXSYMLINKS.
 	maxLinks = 40
 
-	// A pattern with ** is searched for symlinks, and a share for repositories, nearest first and only this far.
+	// A pattern with ** is searched for symlinks, and a share for repositories, nearest first. A commit goes
+	// only this far, and leaves the rest to the Survey.
 	maxDeepSearch = 5000
 	// That search passes over a folder with more entries than this, such as a data set's.
 	maxDeepFolder = 1000
 	// A pattern of fixed depth is searched much further, since its author chose how far.
 	maxShallowSearch = 200_000
+	// listingBatch is how many entries are read at once.
+	listingBatch = 256
 	// folderCost is what opening a folder counts for, in entries.
 	folderCost = 20
 

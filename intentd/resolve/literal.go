@@ -122,7 +122,7 @@ func Settle(authority refine.Authority, env Environment, image string) (refine.A
 	}
 	own, err := r.baseline(nil)
 	baseline := &authority.Baseline
-	baseline.Deny, baseline.MoreGitDirs = slices.Concat(baseline.Deny, own.Deny), baseline.MoreGitDirs || own.MoreGitDirs
+	baseline.Deny = slices.Concat(baseline.Deny, own.Deny)
 	baseline.GitDirs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(baseline.GitDirs, own.GitDirs))))
 	return authority, err
 }

@@ -1,7 +1,9 @@
 package resolve
 
 import (
+	"context"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"slices"
@@ -33,39 +35,73 @@ type searcher struct {
 	results  map[searchKey]finds
 	// onDisk returns where a name's file is kept.
 	onDisk func(string) string
+	// whole, if set, takes the place of every limit.
+	whole *wholeSearch
+}
+
+// wholeSearch looks through all that lies in some folders, unless its context ends.
+type wholeSearch struct {
+	ctx    context.Context
+	within pathSet
 }
 
 func newSearcher() *searcher {
 	return &searcher{listings: map[string][]fs.DirEntry{}, results: map[searchKey]finds{}, onDisk: func(name string) string { return name }}
 }
 
+// entries yields what is in a folder. What can't be listed here can't be listed for the guest either.
+func (s *searcher) entries(folder string) iter.Seq[fs.DirEntry] {
+	return func(yield func(fs.DirEntry) bool) {
+		if guestsOwn(folder) {
+			return
+		}
+		file, err := os.OpenFile(s.onDisk(folder), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		for err == nil {
+			var batch []fs.DirEntry
+			batch, err = file.ReadDir(listingBatch)
+			for _, entry := range batch {
+				if !yield(entry) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // list returns a folder's entries, sorted.
 func (s *searcher) list(folder string) []fs.DirEntry {
+	if s.whole != nil {
+		return slices.SortedFunc(s.entries(folder), byName)
+	}
 	entries, _ := s.listUpTo(folder, maxShallowSearch)
 	return entries
 }
 
+func byName(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
+
 // listUpTo returns nothing of a folder that has more entries than the limit: which ones come first isn't stable.
 func (s *searcher) listUpTo(folder string, limit int) (entries []fs.DirEntry, whole bool) {
 	entries, known := s.listings[folder]
-	if !known && !guestsOwn(folder) {
-		// What can't be listed here can't be listed for the guest either.
-		if file, err := os.OpenFile(s.onDisk(folder), os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
-			entries, _ = file.ReadDir(limit + 1)
-			file.Close()
+	if !known {
+		for entry := range s.entries(folder) {
+			if entries = append(entries, entry); len(entries) > limit {
+				return nil, false
+			}
 		}
+		slices.SortFunc(entries, byName)
+		s.listings[folder] = entries
 	}
 	if len(entries) > limit {
 		return nil, false
 	}
-	if !known {
-		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-		s.listings[folder] = entries
-	}
 	return entries, true
 }
 
-// search goes breadth first and in the order of names, so that the same tree gives the same finds.
+// search goes breadth first and in the order of names, so that where it is cut short the same tree gives the same finds.
 func (s *searcher) search(root string, depth int) finds {
 	found, known := s.results[searchKey{root, depth}]
 	if known {
@@ -84,14 +120,19 @@ func (s *searcher) search(root string, depth int) finds {
 		if depth == anyDepth && folder != root {
 			limit = maxDeepFolder
 		}
-		entries, whole := s.listUpTo(folder, limit)
-		if !whole {
-			found.cut, budget = true, budget-limit
+		entries := s.entries(folder)
+		if s.whole == nil {
+			listed, complete := s.listUpTo(folder, limit)
+			if !complete {
+				found.cut, budget = true, budget-limit
+				continue
+			}
+			entries, budget = slices.Values(listed), budget-folderCost-len(listed)
+		} else if s.whole.ctx.Err() != nil || !s.whole.within.covers(folder) {
 			continue
 		}
-		budget -= folderCost + len(entries)
 		found.folders = append(found.folders, folder)
-		for _, entry := range entries {
+		for entry := range entries {
 			name := entry.Name()
 			if name == ".git" || name == "HEAD" {
 				found.repositories = append(found.repositories, folder)

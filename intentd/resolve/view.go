@@ -81,8 +81,11 @@ func newView(shared []refine.Path, h *host) *view {
 }
 
 func (v *view) shows(name string) bool {
-	return v.host.inRoot(name) || v.skeleton[name] || v.shared.covers(name)
+	return v.host.inRoot(name) || v.reaches(name)
 }
+
+// reaches reports whether a name is shared, or on the way to a share.
+func (v *view) reaches(name string) bool { return v.skeleton[name] || v.shared.covers(name) }
 
 // follow resolves a name as the guest would: a symlink that it doesn't see leads nowhere.
 func (v *view) follow(name string) (route, error) {

@@ -87,8 +87,6 @@ func policy(top string, rules ...string) *refine.Policy {
 			fallthrough
 		case "baseline":
 			baseline.Allow = append(baseline.Allow, rule)
-		case "unsearched":
-			baseline.MoreGitDirs = true
 		case "git":
 			baseline.GitDirs = append(baseline.GitDirs, name)
 		default:

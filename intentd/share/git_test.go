@@ -192,12 +192,3 @@ func TestANewRepositoryIsNoWayIn(t *testing.T) {
 	must.Do(g.mkdir(private))
 	wantErr(t, "in the guest's own folder", g.replace(path.Clean(private)+"/config", runsACommand), nil)
 }
-
-func TestARepositoryThatTheSearchMissedIsGuarded(t *testing.T) {
-	for rule, want := range map[string]error{"read ws": nil, "unsearched ws": unix.EACCES} {
-		top := tree(t, "ws/deep/.git/HEAD")
-		g := newGuest(t, top, "write ws", rule)
-		wantErr(t, rule, g.replace(top+"/ws/deep/.git/config", origin), nil)
-		wantErr(t, rule, g.replace(top+"/ws/deep/.git/config", origin+runsACommand), want)
-	}
-}

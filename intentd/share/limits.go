@@ -37,6 +37,8 @@ const (
 	eventDelay = 10 * time.Millisecond
 	// writerIdle is how long a file stays open after the guest's last write: between once and twice this.
 	writerIdle = 50 * time.Millisecond
+	// slowSearch is how long a request waits for the survey before the user is told why.
+	slowSearch = 10 * time.Second
 	// settleTimeout ends a reply's wait for notices, which may in turn be waiting for that reply.
 	settleTimeout = 250 * time.Millisecond
 )

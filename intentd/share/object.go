@@ -34,7 +34,12 @@ func (s *Server) mayRead(o object) error {
 
 // mayFollow needs no allow rule, since what a link leads to needs its own. But a denied link leads nowhere.
 func (s *Server) mayFollow(o object) error {
-	if refusal := s.policy.Refine(refine.Access{Key: refine.Read, Path: o.path}); refusal != nil && refusal.Denied {
+	read := refine.Access{Key: refine.Read, Path: o.path}
+	return cmp.Or(denies(s.policy, read), s.surveyed(read))
+}
+
+func denies(policy *refine.Policy, access refine.Access) error {
+	if refusal := policy.Refine(access); refusal != nil && refusal.Denied {
 		return refusal
 	}
 	return nil
@@ -64,7 +69,7 @@ func (s *Server) admit(access refine.Access) error {
 	if refusal := s.policy.Refine(access); refusal != nil {
 		return refusal
 	}
-	return nil
+	return s.surveyed(access)
 }
 
 // find returns a node's file, under the first of its present paths that passes the check.

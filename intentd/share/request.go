@@ -24,6 +24,8 @@ type request struct {
 	later func() error
 	// stale is set when the guest is about to use cached data that the request found to be old.
 	stale bool
+	// awaits, if set, is a search after which the request must be tried again. It has changed nothing.
+	awaits *stage
 	// created is the file that a create has opened.
 	created *view.File
 	// forecast, if set, is a message that goes just before the reply.
@@ -112,7 +114,11 @@ func (s *Server) carryOut(r *request) error {
 	case s.policy == nil, s.config.Valid != nil && s.config.Valid() != nil:
 		return unix.EACCES
 	default:
+		s.search.awaited = nil
 		err := handle(s, r)
+		if err != nil {
+			r.awaits = s.search.awaited
+		}
 		r.forecast = s.forecast(r)
 		return err
 	}

@@ -76,6 +76,11 @@ func (s *Server) answerAll(ctx context.Context, c *connection) error {
 
 func (s *Server) answer(ctx context.Context, c *connection, r *request) {
 	err := s.carryOut(r)
+	for r.awaits != nil {
+		s.await(r.awaits)
+		*r = request{InHeader: r.InHeader, message: r.message, reply: c.out}
+		err = s.carryOut(r)
+	}
 	if errors.Is(err, errNoReply) {
 		return
 	}

@@ -9,6 +9,7 @@ package share
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -35,6 +36,10 @@ type Config struct {
 	Hostname string
 	Etc      map[string][]byte
 
+	// Survey, if set, completes each policy. OnSlowSearch, if set, is told once a request has waited long for that.
+	Survey       Survey
+	OnSlowSearch func()
+
 	// Valid, if set, is asked before each request, which is refused if it fails.
 	Valid func() error
 	// Rearranging, if set, is called around each request that could put a symlink into a path, so that whatever else
@@ -51,6 +56,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	policy   *refine.Policy // nil refuses everything
+	search   search
 	closed   bool
 	view     *view.View
 	git      *gitguard.Guard
@@ -99,7 +105,10 @@ func newServer(config Config, state view.State) (*Server, error) {
 
 // start brings the table up to date, and keeps it so.
 func (s *Server) start() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.sweep(false)
+	s.startSearch()
 	go s.followHost()
 }
 
@@ -150,6 +159,7 @@ func (s *Server) sourceOf(name string) view.Source {
 func (s *Server) SetPolicy(policy *refine.Policy) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.startSearch()
 	s.policy = nil
 	if policy == nil || s.closed {
 		return nil
@@ -166,8 +176,11 @@ func (s *Server) SetPolicy(policy *refine.Policy) error {
 	return nil
 }
 
-// Settle waits until the guest has dropped all that the host's changes so far have made stale.
+// Settle waits until the guest has dropped all that the host's changes so far, and the policy, have made stale.
 func (s *Server) Settle(ctx context.Context) error {
+	if err := s.awaitWithdrawal(ctx); err != nil {
+		return fmt.Errorf("search the shares for links that a deny matches: %w", err)
+	}
 	s.takeEvents()
 	return s.notices.wait(ctx)
 }
@@ -180,6 +193,7 @@ func (s *Server) Close() error {
 		return nil
 	}
 	s.policy, s.closed = nil, true
+	s.startSearch()
 	s.open.Purge()
 	for n := range s.unlinked {
 		s.dropUnlinked(n)

@@ -21,6 +21,7 @@ const stateVersion = 1
 // savedState follows its version, and is followed by the contents of each file in Unlinked.
 type savedState struct {
 	View     view.State
+	Survey   []byte
 	LastID   uint64
 	Nodes    []savedNode
 	Notices  []notice
@@ -49,6 +50,12 @@ func (s *Server) Save(w io.Writer) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	state := savedState{View: s.view.State(), LastID: s.table.lastID, Notices: s.notices.unconfirmed()}
+	if s.config.Survey != nil {
+		var err error
+		if state.Survey, err = s.config.Survey.MarshalBinary(); err != nil {
+			return err
+		}
+	}
 	var contents []io.Reader
 	for _, n := range s.table.byID {
 		saved := savedNode{n.id, n.lookups, n.identity, n.stamp, n.lastPath, map[string]uint64{}, slices.Collect(maps.Keys(n.absent))}
@@ -122,6 +129,9 @@ func Restore(config Config, r io.Reader) (*Server, error) {
 var errDamaged = errors.New("the saved state is damaged")
 
 func (s *Server) load(state savedState, contents io.Reader) error {
+	if s.config.Survey != nil && state.Survey != nil && s.config.Survey.UnmarshalBinary(state.Survey) != nil {
+		return errDamaged
+	}
 	t := s.table
 	t.lastID = state.LastID
 	for _, saved := range state.Nodes {

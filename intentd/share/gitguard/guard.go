@@ -1,7 +1,7 @@
 // Package gitguard keeps a workload from making the host's git run a command, where that depends on what a file
 // says. What a path alone can tell is in the baseline's deny rules.
 //
-// It is active once a repository existed before the run, or may have. It then covers new repositories too, because an
+// It is active once a repository existed before the run. It then covers new repositories too, because an
 // entry in the index makes any of them a submodule, which "git status" enters.
 package gitguard
 
@@ -41,7 +41,7 @@ func New(host Host) *Guard {
 
 // Protect adds the git directories that existed before the run.
 func (g *Guard) Protect(baseline refine.Baseline) {
-	g.active = g.active || baseline.MoreGitDirs || len(baseline.GitDirs) > 0
+	g.active = g.active || len(baseline.GitDirs) > 0
 	for _, dir := range baseline.GitDirs {
 		g.existing[dir] = true
 	}

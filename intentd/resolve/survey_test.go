@@ -1,0 +1,114 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/intentd/intentd/internal/must"
+	"github.com/intentd/intentd/refine"
+)
+
+// crowd makes the workspace too large for a commit to reach ./z/y.
+func (s *scene) crowd() { s.sh(fmt.Sprintf("mkdir $(seq %d)", maxDeepSearch/folderCost)) }
+
+// surveyed returns an intent as its actor has it.
+func (s *scene) surveyed(survey *Survey, content string) *Intent {
+	s.Helper()
+	intent := s.load(content)
+	authority, _, err := survey.Complete(s.Context(), intent.Authority(), refine.Write)
+	if err != nil {
+		s.Fatal(err)
+	}
+	intent.Baseline, intent.Layer = authority.Baseline, authority.Layers[0]
+	return intent
+}
+
+func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
+	const intent = "allow: {write: .}\ndeny: {read: ['**/.env', ./key], write: './**/locked'}"
+	const verdicts = `
+		%[1]s write z/y/deep/live/pre-commit
+		%[1]s write above/pre-commit
+		%[1]s write included
+		%[1]s write script
+		%[1]s write z/y/bare/hooks/update
+		%[1]s read secret
+		%[1]s rename secrets/ moved/
+		%[1]s read z/y/key-again
+		%[1]s write rules
+		yes read rules
+		yes write z/y/deep/file
+		yes write plain`
+	s := newScene(t)
+	s.sh(`git init -q z/y/deep; git init -q z/y/other; git init -q --bare z/y/bare; put secrets/a key rules script
+		git -C z/y/deep config core.hooksPath live; git -C z/y/other config core.hooksPath ../../../above
+		git -C z/y/deep config include.path ../../../../included; ln -s "$PWD/script" z/y/deep/.git/hooks/pre-push
+		ln -s ../../secret z/y/.env; ln -s ../../../secrets/a z/y/deep/.env; ln -s ../../rules z/y/locked; ln key z/y/key-again`)
+	small := s.load(intent)
+	s.expect(small, fmt.Sprintf(verdicts, "no"))
+	if _, added, err := new(Survey).Complete(t.Context(), small.Authority(), refine.Write); added || err != nil || len(small.Notes) > 0 {
+		t.Errorf("a small tree has more to find (%v), or the notes %q", err, small.Notes)
+	}
+
+	s.crowd()
+	if large := s.load(intent); len(large.Notes) != 3 {
+		t.Errorf("a large tree has the notes %q", large.Notes)
+	} else {
+		s.expect(large, fmt.Sprintf(verdicts, "yes"))
+	}
+	surveyed := s.surveyed(new(Survey), intent)
+	s.expect(surveyed, fmt.Sprintf(verdicts, "no"))
+	if refusal := s.why(surveyed, "read", "secret").Refusal; refusal.Line != 2 || refusal.Declared != "**/.env" {
+		t.Errorf("the refusal names %+v", refusal)
+	}
+	if !slices.Equal(surveyed.Baseline.GitDirs, small.Baseline.GitDirs) {
+		t.Errorf("the git directories are %q, want %q", surveyed.Baseline.GitDirs, small.Baseline.GitDirs)
+	}
+}
+
+func TestASurveyAsksEachQuestionOnce(t *testing.T) {
+	const intent = "allow: {write: .}\ndeny: {read: '**/.env'}"
+	s, first, restored := newScene(t), new(Survey), new(Survey)
+	s.sh("mkdir -p z/y ../more; ln -s ../../a z/y/.env; ln -s ../../b z/y/key")
+	s.crowd()
+	s.expect(s.surveyed(first, intent), "no read a\nyes read b")
+	s.sh("git init -q z/y/clone; rm z/y/.env")
+	must.Do(restored.UnmarshalBinary(must.Get(first.MarshalBinary())))
+
+	s.expect(s.surveyed(restored, intent), "no read a\nyes rename z/y/clone/ moved/")
+	s.expect(s.surveyed(restored, "allow: {write: .}\ndeny: {read: '**/key'}"), "yes read a\nno read b\nyes rename z/y/clone/ moved/")
+	s.expect(s.surveyed(restored, "allow: {write: [., ../more]}"), "no rename z/y/clone/ moved/")
+}
+
+func TestASurveyStaysInTheShares(t *testing.T) {
+	s := newScene(t)
+	s.sh("mkdir -p ~/notes/a.d/deep ~/notes/other ~/unshared")
+	authority := s.load("allow: {read: '~/notes/*.d'}\ndeny: {read: '~/**/.env'}").Authority()
+	survey := new(Survey)
+	if _, _, err := survey.Complete(t.Context(), authority, refine.Read); err != nil {
+		t.Fatal(err)
+	}
+	want := []string{s.home, s.home + "/notes", s.home + "/notes/a.d", s.home + "/notes/a.d/deep"}
+	if got := survey.searcher.results[searchKey{s.home, anyDepth}].folders; !slices.Equal(got, want) {
+		t.Errorf("it went through %q", got)
+	}
+}
+
+func TestASurveyThatFailsRemembersNothing(t *testing.T) {
+	s, survey := newScene(t), new(Survey)
+	s.sh("git init -q z/y/deep; echo '[core hooksPath' >z/y/deep/.git/config")
+	s.crowd()
+	authority := s.load("allow: {write: .}").Authority()
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := survey.Complete(cancelled, authority, refine.Write); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled search gave %v", err)
+	}
+	for range 2 {
+		_, _, err := survey.Complete(t.Context(), authority, refine.Write)
+		s.wantError(err, "z/y/deep/.git/config")
+	}
+	s.expect(s.surveyed(survey, "allow: {read: .}"), "yes read z")
+}
