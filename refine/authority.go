@@ -93,6 +93,11 @@ type Rule struct {
 	ExceptFolders []Path `json:"except_folders,omitempty"`
 }
 
+// IsGuard reports whether a deny rule only keeps a folder from being replaced, as by a symlink.
+func (r Rule) IsGuard() bool {
+	return r.Path.Exact && len(r.Except) == 0 && len(r.ExceptFolders) == 1 && r.ExceptFolders[0] == r.Path
+}
+
 // Expiry returns the earliest expiry of all layers, or zero if none expires.
 func (a Authority) Expiry() time.Time {
 	var earliest time.Time

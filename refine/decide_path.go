@@ -12,7 +12,7 @@ func (p *Policy) decidePath(access Access) outcome {
 // coveringPath appends the rules that speak of an access. It also returns the access under the key that governs it:
 // reading is procfs in /proc and /sys, and read everywhere else.
 func (p *Policy) coveringPath(access Access, matches pathMatches, covering []placed) (Access, []placed) {
-	procfs := matches.has(isProcfs, nil)
+	procfs := matches.has(isProcfs, builtIn.Rule)
 	switch {
 	case access.Key == Read && procfs:
 		access.Key = Procfs
@@ -21,20 +21,21 @@ func (p *Policy) coveringPath(access Access, matches pathMatches, covering []pla
 	}
 	// A loader runs whatever it is handed, so only a rule that names it exactly lets it start.
 	allowing := covers
-	if access.Key == Exec && matches.has(isLoader, nil) {
+	if access.Key == Exec && matches.has(isLoader, builtIn.Rule) {
 		allowing = namesExactly
 	}
+	onFolder := access.Key == Write && access.Folder
 
 	for _, at := range matches.found {
 		rule, role := p.paths.patterns[at].placed, p.paths.patterns[at].role
-		if rule.deny && role != covers || !rule.deny && role != allowing || len(rule.Except) > 0 && matches.has(excepts, rule.Rule) {
-			continue
-		}
 		var applies bool
 		switch {
-		case rule.deny:
-			spared := access.Key == Write && access.Folder && len(rule.ExceptFolders) > 0 && matches.has(exceptsFolder, rule.Rule)
-			applies = rule.denies(access.Key, procfs) && !spared
+		case len(rule.Except) > 0 && matches.has(excepts, rule.Rule):
+		case rule.deny && role == guards:
+			applies = rule.denies(access.Key, procfs) && !onFolder
+		case rule.deny && role == covers:
+			applies = rule.denies(access.Key, procfs) && (!onFolder || !matches.has(exceptsFolder, rule.Rule))
+		case rule.deny, role != allowing:
 		case procfs:
 			applies = rule.allowsInProcfs(access.Key)
 		case rule.allows(access):

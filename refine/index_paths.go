@@ -13,6 +13,7 @@ const (
 	covers        role = iota // The rule covers the path,
 	excepts                   // unless it leaves the path alone,
 	exceptsFolder             // or leaves alone a folder of that name.
+	guards                    // The rule is a guard, which covers the path unless it is a folder.
 	namesExactly              // The exec rule names this very file.
 	isLoader
 	isProcfs
@@ -27,6 +28,9 @@ var procfsRoots = []Path{{Base: "/proc"}, {Base: "/sys"}}
 func inProcfs(name string) bool {
 	return slices.ContainsFunc(procfsRoots, func(root Path) bool { return Beneath(name, root.Base) })
 }
+
+// builtIn is the rule of the patterns that every policy has.
+var builtIn = placed{Rule: new(Rule), layer: baselineLayer}
 
 type pathPattern struct {
 	placed
@@ -50,12 +54,9 @@ func (x *pathIndex) build(rules []placed) {
 	tags := map[group]int{}
 	var patterns []automaton.Pattern
 	add := func(rule placed, role role, paths ...Path) {
-		at := group{layer: rule.layer, deny: rule.deny, role: role}
-		if rule.Rule != nil {
-			at.key = rule.Key
-			if len(rule.Except)+len(rule.ExceptFolders) > 0 {
-				at.only = rule.Rule
-			}
+		at := group{layer: rule.layer, key: rule.Key, deny: rule.deny, role: role}
+		if role != guards && len(rule.Except)+len(rule.ExceptFolders) > 0 {
+			at.only = rule.Rule
 		}
 		if _, known := tags[at]; !known {
 			tags[at] = len(tags)
@@ -69,12 +70,15 @@ func (x *pathIndex) build(rules []placed) {
 		}
 	}
 
-	builtIn := placed{layer: baselineLayer}
 	add(builtIn, isProcfs, procfsRoots...)
 	for _, name := range loaderNames {
 		add(builtIn, isLoader, Path{Base: "/", Glob: "**/" + name, Exact: true})
 	}
 	for _, rule := range rules {
+		if rule.deny && rule.IsGuard() {
+			add(rule, guards, rule.Path) // There is one for each folder above a deny, so they share a tag.
+			continue
+		}
 		add(rule, covers, rule.Path)
 		add(rule, excepts, rule.Except...)
 		add(rule, exceptsFolder, rule.ExceptFolders...)

@@ -121,7 +121,7 @@ func onLine(line int) string { return fmt.Sprintf("(line %d)", line) }
 
 // runs divides rules where the caption changes.
 func runs(rules []refine.Rule, caption func(refine.Rule) string, show func(first refine.Rule, caption string, targets []string)) {
-	rules = slices.DeleteFunc(slices.Clone(rules), resolve.IsGuard)
+	rules = slices.DeleteFunc(slices.Clone(rules), refine.Rule.IsGuard)
 	for len(rules) > 0 {
 		first := rules[0]
 		var targets []string

@@ -125,7 +125,7 @@ func (h *host) bound(layer refine.Layer, env Environment, named []string) (layer
 func variablesWithin(file string, env Environment, outer ceiling) error {
 	declared := outer.env.FromHost()
 	for _, variable := range env {
-		if !takesFromHost(variable) || slices.Contains(declared, variable.Name) {
+		if _, named := slices.BinarySearch(declared, variable.Name); named || !takesFromHost(variable) {
 			continue
 		}
 		return &ExcessError{File: file, Line: variable.Line, Witness: "env " + variable.Name, Refusal: &refine.Refusal{

@@ -183,15 +183,14 @@ func (d *denial) guards(rule refine.Rule, p refine.Path) []refine.Rule {
 }
 
 func (d *denial) inShare(name string) bool {
-	for {
-		if _, shared := slices.BinarySearch(d.roots, name); shared || name == "/" {
-			return shared
-		}
-		name = path.Dir(name)
+	isRoot := func(folder string) bool {
+		_, found := slices.BinarySearch(d.roots, folder)
+		return found
 	}
-}
-
-// IsGuard reports whether a deny rule only keeps a folder from being replaced by a symlink.
-func IsGuard(rule refine.Rule) bool {
-	return rule.Path.Exact && slices.Contains(rule.ExceptFolders, rule.Path)
+	for folder := range ancestors(name) {
+		if isRoot(folder) {
+			return true
+		}
+	}
+	return isRoot(name)
 }

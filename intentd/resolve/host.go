@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/intentd/intentd/intentd/home"
@@ -68,8 +69,8 @@ func isFolder(name string) bool {
 }
 
 func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
+	var status syscall.Stat_t // Unlike os.Lstat, this allocates next to nothing.
+	return syscall.Lstat(name, &status) == nil
 }
 
 // readIntent returns enough of a file for the reader to accept it or to say that it is too large.

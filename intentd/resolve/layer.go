@@ -19,9 +19,10 @@ type resolver struct {
 	kind refine.LayerKind
 
 	shared []refine.Path
-	// named is what is shared by the author's own word, and not for a preset. writable is a part of it.
-	named, writable []refine.Path
-	view            *view
+	// roots are the folders shared by the author's own word, and not for a preset. writable is what those may write.
+	roots    []string
+	writable []refine.Path
+	view     *view
 	// path is the guest's PATH.
 	path  []string
 	env   Environment
@@ -73,7 +74,8 @@ func (r *resolver) resolve() (refine.Layer, error) {
 
 // share works out the guest's view. A rule that doesn't resolve shares nothing, and layer reports it.
 func (r *resolver) share(allow []refine.Rule) {
-	r.shared, r.named = append(r.shared, whole(r.workspace)...), whole(r.workspace)
+	named := whole(r.workspace)
+	r.shared = append(r.shared, named...)
 	for _, rule := range allow {
 		if !namesPath(rule) || isBareName(rule.Key, rule.Text) {
 			continue
@@ -85,9 +87,12 @@ func (r *resolver) share(allow []refine.Rule) {
 		if r.shared = append(r.shared, allowed); rule.Preset != "" {
 			continue
 		}
-		if r.named = append(r.named, allowed); rule.Key == refine.Write {
+		if named = append(named, allowed); rule.Key == refine.Write {
 			r.writable = append(r.writable, allowed)
 		}
+	}
+	for _, share := range outermost(named) {
+		r.roots = append(r.roots, share.Base)
 	}
 	r.shared = outermost(r.shared)
 	r.view = newView(r.shared, r.host)
@@ -180,11 +185,7 @@ func (r *resolver) everyPath() []string {
 }
 
 func (r *resolver) denial() *denial {
-	d := &denial{host: r.host, programFolders: r.everyPath(), guarded: map[string]bool{}, note: r.note}
-	for _, share := range outermost(r.named) {
-		d.roots = append(d.roots, share.Base)
-	}
-	return d
+	return &denial{host: r.host, roots: r.roots, programFolders: r.everyPath(), guarded: map[string]bool{}, note: r.note}
 }
 
 func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {

@@ -131,7 +131,7 @@ func Settle(authority refine.Authority, env Environment, image string) (refine.A
 func (r *resolver) otherNames(denies []refine.Rule) (added []refine.Rule) {
 	d := r.denial()
 	for _, rule := range denies {
-		if !namesPath(rule) || IsGuard(rule) || guestsOwn(rule.Path.Base) {
+		if !namesPath(rule) || rule.IsGuard() || guestsOwn(rule.Path.Base) {
 			continue
 		}
 		for _, other := range d.rules(rule, rule.Path.Base, rule.Path.Glob) {

@@ -3,7 +3,7 @@ package resolve
 import (
 	"cmp"
 	"fmt"
-	"path"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,11 +33,11 @@ func beneathAny(name string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return refine.Beneath(name, folder) })
 }
 
-// ancestors yields the folders above a name, nearest first, down to "/".
-func ancestors(name string) func(func(string) bool) {
+// ancestors yields the folders above a clean name, nearest first, down to "/".
+func ancestors(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := name; at != "/"; {
-			if at = path.Dir(at); !yield(at) {
+		for at := name; len(at) > 1; {
+			if at = at[:max(strings.LastIndexByte(at, '/'), 1)]; !yield(at) {
 				return
 			}
 		}

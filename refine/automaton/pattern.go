@@ -60,18 +60,33 @@ type Matcher struct {
 // New indexes the patterns, in time linear in their length.
 func New(patterns []Pattern) *Matcher {
 	matcher := &Matcher{patterns: patterns, nodes: make([]node, 1, 1+len(patterns))}
-	for index := range patterns {
-		matcher.add(int32(index))
+	var previous string
+	trail := []nodeID{0} // The node after each byte of the previous base, since the next one mostly starts alike.
+	for index, pattern := range patterns {
+		base := strings.TrimSuffix(pattern.Base, "/")
+		trail = trail[:1+commonLength(previous, base)]
+		for _, char := range []byte(base[len(trail)-1:]) {
+			trail = append(trail, matcher.child(trail[len(trail)-1], token(char), int32(index)))
+		}
+		matcher.finish(trail[len(base)], int32(index))
+		previous = base
 	}
 	return matcher
 }
 
-func (m *Matcher) add(index int32) {
-	pattern := m.patterns[index]
-	var at nodeID
-	for _, char := range []byte(strings.TrimSuffix(pattern.Base, "/")) {
-		at = m.child(at, token(char), index)
+func commonLength(a, b string) (length int) {
+	if strings.HasPrefix(a, b) {
+		return len(b)
 	}
+	for length < len(a) && a[length] == b[length] {
+		length++
+	}
+	return length
+}
+
+// finish adds the rest of a pattern, from the node where its base ends.
+func (m *Matcher) finish(at nodeID, index int32) {
+	pattern := m.patterns[index]
 	if pattern.Glob != "" {
 		at = m.addGlob(m.child(at, '/', index), pattern.Glob, index)
 	}
@@ -111,6 +126,6 @@ func (m *Matcher) child(parent nodeID, kind token, origin int32) nodeID {
 	}
 	made := nodeID(len(m.nodes))
 	m.nodes[parent].edges = slices.Insert(edges, place, edge{kind, made})
-	m.nodes = append(m.nodes, node{kind: kind, origin: origin})
+	m.nodes = push(m.nodes, node{kind: kind, origin: origin})
 	return made
 }
