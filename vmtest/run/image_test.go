@@ -2,10 +2,7 @@ package run
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,18 +21,7 @@ allow:
 // withImage gives a user ./image: some of this machine's programs, in a root whose /bin and /lib are real folders.
 func withImage(t *testing.T, u *harness.User) {
 	base := []string{"bin/sh -> dash", "usr/share/fact = fact\n", "usr/local/bin/", "app/old = old\n", "app/tree/a/b/c/d/e/f/g = deep\n", "app/whited"}
-	for _, program := range []string{"dash", "cat", "ls", "mv", "rm", "mkdir"} {
-		base = append(base, "bin/"+program+" < /bin/"+program)
-		needs, err := exec.Command("ldd", "/bin/"+program).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(needs), -1) {
-			if entry := library + " < " + library; !slices.Contains(base, entry) {
-				base = append(base, entry)
-			}
-		}
-	}
+	base = append(base, imagetest.Programs(t, "dash", "cat", "ls", "mv", "rm", "mkdir")...)
 	config := v1.Config{
 		Env: []string{"PATH=/usr/local/bin:/bin", "GREETING=hello"}, Entrypoint: []string{"./enter"}, Cmd: []string{"cat", "old"}, WorkingDir: "/app",
 	}

@@ -6,7 +6,10 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +55,21 @@ func Tar(tb testing.TB, entries ...string) []byte {
 	}
 	must.Pass(tb, archive.Close())
 	return layer.Bytes()
+}
+
+// Programs returns the entries of some programs of this machine's /bin, and of their libraries.
+func Programs(tb testing.TB, names ...string) (entries []string) {
+	tb.Helper()
+	for _, name := range names {
+		needs, err := exec.Command("ldd", "/bin/"+name).Output()
+		must.Pass(tb, err)
+		for _, file := range append(regexp.MustCompile(`/\S+`).FindAllString(string(needs), -1), "/bin/"+name) {
+			if entry := file + " < " + file; !slices.Contains(entries, entry) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	return entries
 }
 
 // New makes an image for the guest's platform.
