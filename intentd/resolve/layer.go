@@ -19,10 +19,11 @@ type resolver struct {
 	kind refine.LayerKind
 
 	shared []refine.Path
-	// roots are the folders shared by the author's own word, and not for a preset. writable is what those may write.
-	roots    []string
-	writable []refine.Path
-	view     *view
+	// named is what is shared by the author's own word, and not for a preset. writable is a part of it.
+	named, writable []refine.Path
+	// roots has the outermost folders of named, once a deny has needed them.
+	roots []string
+	view  *view
 	// path is the guest's PATH.
 	path  []string
 	env   Environment
@@ -74,8 +75,7 @@ func (r *resolver) resolve() (refine.Layer, error) {
 
 // share works out the guest's view. A rule that doesn't resolve shares nothing, and layer reports it.
 func (r *resolver) share(allow []refine.Rule) {
-	named := whole(r.workspace)
-	r.shared = append(r.shared, named...)
+	r.shared, r.named = append(r.shared, whole(r.workspace)...), whole(r.workspace)
 	for _, rule := range allow {
 		if !namesPath(rule) || isBareName(rule.Key, rule.Text) {
 			continue
@@ -87,12 +87,9 @@ func (r *resolver) share(allow []refine.Rule) {
 		if r.shared = append(r.shared, allowed); rule.Preset != "" {
 			continue
 		}
-		if named = append(named, allowed); rule.Key == refine.Write {
+		if r.named = append(r.named, allowed); rule.Key == refine.Write {
 			r.writable = append(r.writable, allowed)
 		}
-	}
-	for _, share := range outermost(named) {
-		r.roots = append(r.roots, share.Base)
 	}
 	r.shared = outermost(r.shared)
 	r.view = newView(r.shared, r.host)
@@ -185,6 +182,11 @@ func (r *resolver) everyPath() []string {
 }
 
 func (r *resolver) denial() *denial {
+	if r.roots == nil {
+		for _, share := range outermost(r.named) {
+			r.roots = append(r.roots, share.Base)
+		}
+	}
 	return &denial{host: r.host, roots: r.roots, programFolders: r.everyPath(), guarded: map[string]bool{}, note: r.note}
 }
 
