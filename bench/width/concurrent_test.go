@@ -7,7 +7,7 @@ import (
 )
 
 func BenchmarkConcurrentCommands(b *testing.B) {
-	grow(b, 1, func(b *testing.B, commands int) []job {
+	growThrough(b, []int{1, 5, 50}, func(b *testing.B, commands int) []job {
 		s := stock(b, wideIntent)
 		restore := s.save()
 		together := func(name string, each func(i int) job) job {

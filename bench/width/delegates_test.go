@@ -29,7 +29,7 @@ func BenchmarkDelegates(b *testing.B) {
 func BenchmarkDelegatesOnPostgreSQL(b *testing.B) {
 	var database postgrestest.Server
 	defer database.Close()
-	grow(b, 10, func(b *testing.B, delegates int) []job {
+	grow(b, 3, func(b *testing.B, delegates int) []job {
 		s, ctx := stock(b, wideIntent), b.Context()
 		must.Do(s.Close())
 		s.Service = container.New(must.Get(store.OpenPostgres(ctx, database.URL(b))), s.State)

@@ -12,7 +12,7 @@ import (
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
-// A cascade gives a locked container, and those beneath it, their next epochs. It reads and writes them all at once.
+// A cascade gives a locked container, and those beneath it, their next epochs. It reads and writes many at once.
 type cascade struct {
 	*Service
 	tx *store.Tx
@@ -80,6 +80,9 @@ func (c *cascade) descend(follow func(store.Container) error) (err error) {
 			c.endings[delegate.ID] = reason
 		} else {
 			err = follow(delegate)
+		}
+		if err == nil && len(c.epochs) == cascadeBatch {
+			err, c.epochs = c.tx.AddEpochs(c.epochs...), nil
 		}
 		if err != nil {
 			return err

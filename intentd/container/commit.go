@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"path/filepath"
 	"strings"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/store"
@@ -42,7 +43,9 @@ var errMoved = errors.New("the container has changed")
 // decide prepares a change from a container's current state, and commits it if that state still holds. Bounding can be
 // slow, and doing it outside the transaction keeps it from holding up a revocation.
 func (s *Service) decide(ctx context.Context, ref string, prepare func(current) (commit func(*store.Tx) error, err error)) error {
-	for start := time.Now(); ; {
+	queue := flock.New(filepath.Join(s.dir, "overtaken.lock"))
+	defer queue.Close()
+	for {
 		now, err := s.read(ctx, ref)
 		if err != nil {
 			return err
@@ -64,10 +67,11 @@ func (s *Service) decide(ctx context.Context, ref string, prepare func(current) 
 		if !errors.Is(err, errMoved) {
 			return err
 		}
-		// Of rivals that all try again at once, all but one work for nothing again.
-		if err := pause(ctx, rand.N(min(time.Since(start)+1, maxRivalPause))); err != nil {
-			return err
-		}
+		// If all that were overtaken tried again at once, all but one would work for nothing again. Nothing else depends
+		// on the queue, so one that doesn't get its turn goes on without.
+		turn, cancel := context.WithTimeout(ctx, queuePatience)
+		_, _ = queue.TryLockContext(turn, maxWaitStep)
+		cancel()
 		ref = now.ID
 	}
 }

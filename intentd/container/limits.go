@@ -21,8 +21,8 @@ const (
 	killPatience = 10 * time.Second
 	// revokeHeadStart is how long one of several revocations holds up the next.
 	revokeHeadStart = 100 * time.Millisecond
-	// maxRivalPause is the longest wait of a transition that another has overtaken, before it is prepared again.
-	maxRivalPause = 2 * time.Second
+	// queuePatience is how long a transition that another has overtaken waits for its turn to try again.
+	queuePatience = 10 * time.Second
 	// closePatience bounds a holder's last write.
 	closePatience = 15 * time.Second
 	// recheckEvery is how often a holder reads the store when nothing has rung its bell.
@@ -53,6 +53,8 @@ const (
 	BrowsePage = 50
 	// An inspection has this many of the latest distinct refusals, epochs and other entries.
 	InspectedRefusals, inspectedEpochs, inspectedEntries = 200, 200, 30
+	// cascadeBatch is how many epochs are signed between two writes. PostgreSQL ends a transaction that stays silent.
+	cascadeBatch = 64
 	// removeBatch bounds a transaction that removes containers, so that a revocation never waits long behind one.
 	removeBatch = 100
 )

@@ -246,7 +246,7 @@ func TestEpochsAndDelegatesShareTheirParts(t *testing.T) {
 				t.Errorf("the store has %d parts, want %d", got, want)
 			}
 		}
-		const delegates = 40 // More than one statement inserts.
+		const delegates = cascadeBatch
 		must.Get(w.Create(w.ctx, "top", lasting(time.Hour, reading("a", "b"))))
 		for i := range delegates {
 			must.Get(w.Delegate(w.ctx, "top", fmt.Sprint("child", i), reading("a", "b")))

@@ -121,11 +121,18 @@ func (f *sqliteFile) exclude(*Tx, string) error { return nil }
 func (f *sqliteFile) adapt(query string, args []any) (string, []any) {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if list, isList := arg.([]string); isList {
-			encoded, _ := json.Marshal(list) // Strings always encode.
-			args[i] = string(encoded)
-			query = strings.ReplaceAll(query, fmt.Sprintf("= ANY($%d)", i+1), fmt.Sprintf("IN (SELECT value FROM json_each($%d))", i+1))
+		list, isList := arg.([]string)
+		if !isList {
+			continue
 		}
+		comparison := "= $%d"
+		if len(list) == 1 { // The usual case, and much quicker to prepare.
+			args[i] = list[0]
+		} else {
+			encoded, _ := json.Marshal(append([]string{}, list...)) // Strings always encode.
+			args[i], comparison = string(encoded), "IN (SELECT value FROM json_each($%d))"
+		}
+		query = strings.ReplaceAll(query, fmt.Sprintf("= ANY($%d)", i+1), fmt.Sprintf(comparison, i+1))
 	}
 	return query, args
 }
