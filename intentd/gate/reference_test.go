@@ -2,53 +2,22 @@ package gate_test
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/intentd/intentd/intentd/gate/referencetest"
 )
-
-// installReference puts the pinned servers and client in the user's cache, once for each state of their folder.
-var installReference = sync.OnceValues(func() (string, error) {
-	source := os.DirFS("testdata/reference")
-	lock, lockErr := fs.ReadFile(source, "package-lock.json")
-	script, scriptErr := fs.ReadFile(source, "client.mjs")
-	cache, cacheErr := os.UserCacheDir()
-	if err := errors.Join(lockErr, scriptErr, cacheErr); err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, "intentd", "tools", fmt.Sprintf("mcp-reference-%.8x", sha256.Sum256(append(lock, script...))))
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
-	}
-
-	staging := fmt.Sprint(dir, ".", os.Getpid())
-	defer os.RemoveAll(staging)
-	if err := os.CopyFS(staging, source); err != nil {
-		return "", err
-	}
-	install := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
-	install.Dir = staging
-	if output, err := install.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("npm ci: %w (make test installs Node.js)\n%s", err, output)
-	}
-	if err := os.Rename(staging, dir); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return dir, nil
-})
 
 func (w *world) reference(script string, args ...string) []string {
 	w.Helper()
-	dir, err := installReference()
+	dir, err := referencetest.Install()
 	w.must(err)
 	return append([]string{"node", filepath.Join(dir, script)}, args...)
 }

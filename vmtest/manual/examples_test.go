@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/intentd/gate/referencetest"
 	"github.com/intentd/intentd/intentd/template"
 	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine/intentfile"
@@ -41,7 +42,7 @@ func newReader(t *testing.T) *reader {
 	user := harness.NewUser(t, "")
 	user.Workspace = filepath.Join(user.Home, "intentd")
 	must.Pass(t, os.Mkdir(user.Workspace, 0o755))
-	user.Env = append(user.Env, "TESTDATA="+must.Get(filepath.Abs("testdata")))
+	user.Env = append(user.Env, "TESTDATA="+must.Get(filepath.Abs("testdata")), "MCP_REFERENCE="+must.Get(referencetest.Install()))
 	user.Env = append(user.Env, goEnvironment(t)...)
 	must.Pass(t, os.CopyFS(user.Path("examples"), os.DirFS(checkout+"/examples")))
 	for _, entry := range must.Get(os.ReadDir(checkout)) {
@@ -152,7 +153,9 @@ func (r *reader) replay(transcript string) {
 		if len(shown) == 1 && shown[0] == "" {
 			term.press("\n")
 		}
-		matches := func(output string) bool { return r.ids.match(shown, strings.ReplaceAll(output, r.user.Home, shownHome)) }
+		matches := func(output string) bool {
+			return r.ids.match(shown, strings.ReplaceAll(output, r.user.Home, shownHome))
+		}
 		if output, _ := term.await(matches); !matches(output) {
 			r.fail("$ %s\nthe page shows:\n%s\n\nand this came:\n%s", command, strings.Join(shown, "\n"), output)
 		}
