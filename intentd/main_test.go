@@ -1,13 +1,12 @@
 package main
 
 import (
-	"errors"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/intentd/intentd/internal/transcript"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"intentd": main}) }
@@ -18,7 +17,7 @@ func TestTranscripts(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup:               isolate,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds:                transcript.Commands,
 	})
 }
 
@@ -29,20 +28,4 @@ func isolate(env *testscript.Env) error {
 	env.Setenv("INTENTD_HOME", filepath.Join(user, "state"))
 	env.Setenv("XDG_CONFIG_HOME", filepath.Join(user, ".config"))
 	return nil
-}
-
-// status is exec with an exact exit status: "status 2 intentd check".
-func status(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: status N program [args...]")
-	}
-	got := 0
-	err := ts.Exec(args[1], args[2:]...)
-	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
-		got, err = exited.ExitCode(), nil
-	}
-	ts.Check(err)
-	if strconv.Itoa(got) != args[0] {
-		ts.Fatalf("exit status %d, want %s", got, args[0])
-	}
 }

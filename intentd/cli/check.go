@@ -15,7 +15,7 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate an intent and show what it allows",
-		Long: `Resolves an intent as a run would, and prints its effective authority: its rules with their lines, its
+		Long: `Check resolves an intent as a run would, and prints its effective authority: its rules with their lines, its
 presets expanded, its plan, its ceilings and the baseline. It starts nothing.
 
 Exits 0 if the intent is valid, 1 if it exceeds a ceiling or a step exceeds it, and 2 on bad input.`,

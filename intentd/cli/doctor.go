@@ -16,7 +16,7 @@ func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Say what this machine lacks to run an actor",
-		Long:    "Checks the state folder, the guest and QEMU, and boots the guest once. Exits 1 if something is missing.",
+		Long:    "Doctor checks the state folder, the guest and QEMU, and boots the guest once. Exits 1 if something is missing.",
 		Example: "  intentd doctor",
 		Args:    takes(),
 	}

@@ -16,7 +16,7 @@ func newSetupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Build the guest for an intentd that came without one",
-		Long: `Builds the guest's kernel and initramfs into your cache folder. Only an intentd from "go install" needs this.
+		Long: `Setup builds the guest's kernel and initramfs into your cache folder. Only an intentd from "go install" needs this.
 It takes Go and Debian's linux-source-6.12 with its build tools, and the first time about ten minutes on two cores.`,
 		Example: "  intentd setup\n  intentd setup --source ~/src/intentd",
 		Args:    takes(),

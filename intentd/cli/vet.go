@@ -13,7 +13,7 @@ func newVetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "vet [PKG...]",
 		Short: "Check that Go functions stay within what they declare",
-		Long: `Check each function that calls within.Declare, and all that it reaches. A crossing that exceeds the
+		Long: `Vet checks each function that calls within.Declare, and all that it reaches. A crossing that exceeds the
 declaration, states nothing, or can't be resolved is refused, and the status is 1.
 
 This runs go vet with intentd as its -vettool, so packages are named, built and cached as the go command does it.`,

@@ -15,8 +15,8 @@ func newWhyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why KEY TARGET",
 		Short: "Say whether an intent allows one action, and by which line",
-		Long: `Answers for one action as the guest's kernel would, and starts nothing. Symlinks and bare program names
-are resolved as the guest sees them. KEY is a key under allow:
+		Long: `Why answers for one action as the guest's kernel would, and starts nothing. Symlinks and bare program
+names are resolved as the guest sees them. KEY is a key under allow:
 
   ` + strings.Join(refine.KeyNames(), " ") + `
 
