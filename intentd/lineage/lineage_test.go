@@ -186,6 +186,22 @@ func TestAnyChangedByteIsDetected(t *testing.T) {
 	}
 }
 
+func TestANewerRecordIsRefusedAsSuch(t *testing.T) {
+	type newer struct {
+		Record
+		Restriction string `json:"restriction,omitempty"`
+	}
+	seal := func(restriction string) []byte {
+		return must.Get(grant.Seal(key, recordDomain, newer{chain(Create), restriction}))
+	}
+	must.Get(VerifyExport(Public(key), seal("")))
+	for _, exported := range [][]byte{seal("unknown today"), append([]byte{grant.Version + 1}, seal("")[1:]...)} {
+		if _, err := VerifyExport(Public(key), exported); !errors.Is(err, grant.ErrVersion) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestWellSignedPartsDontVerifyOutOfPlace(t *testing.T) {
 	whole, fork := chain(Create, Narrow, Narrow), chain(Delegate, Narrow)
 	for name, record := range map[string]Record{

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
@@ -49,5 +50,9 @@ func Unmarshal(data []byte, value any) error {
 	if err != nil {
 		return err
 	}
-	return mode.Unmarshal(data, value)
+	err = mode.Unmarshal(data, value)
+	if _, unknown := errors.AsType[*cbor.UnknownFieldError](err); unknown {
+		return ErrVersion
+	}
+	return err
 }

@@ -17,7 +17,7 @@ const (
 // Why a sealed value doesn't open.
 var (
 	ErrSignature = errors.New("it is damaged, or signed by another key")
-	ErrVersion   = errors.New("it is damaged, or written by another version of intentd")
+	ErrVersion   = errors.New("it is damaged, or a newer intentd wrote it: use that version")
 	ErrTooLarge  = fmt.Errorf("it is larger than %d MB", MaxSealed>>20)
 )
 
