@@ -35,6 +35,21 @@ func (d *denial) rules(rule refine.Rule, literal, glob string) []refine.Rule {
 	return rules
 }
 
+// otherNames returns the rules that this disk adds to some that are already resolved.
+func (d *denial) otherNames(denies ...refine.Rule) (added []refine.Rule) {
+	for _, rule := range denies {
+		if !namesPath(rule) || rule.IsGuard() || guestsOwn(rule.Path.Base) {
+			continue
+		}
+		for _, other := range d.rules(rule, rule.Path.Base, rule.Path.Glob) {
+			if other.Key != rule.Key || other.Path != rule.Path {
+				added = append(added, other)
+			}
+		}
+	}
+	return added
+}
+
 // closure adds the other names of what some paths cover. What a symlink leads to can hold further links, and those are
 // followed as far as they lie in a share.
 func (d *denial) closure(rule refine.Rule, paths []refine.Path) []refine.Path {

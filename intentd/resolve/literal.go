@@ -117,7 +117,7 @@ func Settle(authority refine.Authority, env Environment, image string) (refine.A
 	authority.Layers = slices.Clone(authority.Layers)
 	for at, layer := range authority.Layers {
 		if layer.Literal {
-			authority.Layers[at].Deny = slices.Concat(layer.Deny, r.otherNames(layer.Deny))
+			authority.Layers[at].Deny = slices.Concat(layer.Deny, r.denial().otherNames(layer.Deny...))
 		}
 	}
 	own, err := r.baseline(nil)
@@ -125,20 +125,4 @@ func Settle(authority refine.Authority, env Environment, image string) (refine.A
 	baseline.Deny = slices.Concat(baseline.Deny, own.Deny)
 	baseline.GitDirs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(baseline.GitDirs, own.GitDirs))))
 	return authority, err
-}
-
-// otherNames returns the rules that this disk adds to some resolved denies.
-func (r *resolver) otherNames(denies []refine.Rule) (added []refine.Rule) {
-	d := r.denial()
-	for _, rule := range denies {
-		if !namesPath(rule) || rule.IsGuard() || guestsOwn(rule.Path.Base) {
-			continue
-		}
-		for _, other := range d.rules(rule, rule.Path.Base, rule.Path.Glob) {
-			if other.Key != rule.Key || other.Path != rule.Path {
-				added = append(added, other)
-			}
-		}
-	}
-	return added
 }

@@ -25,7 +25,7 @@ type Survey struct {
 	searcher *searcher
 }
 
-// findings never change once they are stored.
+// findings never change once they are stored. The names of their fields are part of a suspended actor's format.
 type findings struct {
 	// Shared, Named and Writable are the shares that all of this holds for.
 	Shared, Named, Writable []refine.Path
@@ -131,13 +131,11 @@ func (f *findings) searchDenies(r *resolver, denies []refine.Rule, key refine.Ke
 	d.note = func(refine.Rule, string, ...any) {}
 	for _, rule := range denies {
 		at := denied{rule.Key, rule.Path}
-		if _, known := f.Denies[at]; known || rule.Key != refine.Read && rule.Key != key || rule.Path.Exact {
+		if _, known := f.Denies[at]; known || rule.Key != refine.Read && rule.Key != key || rule.IsGuard() {
 			continue
 		}
 		clear(d.guarded) // Each rule brings its own guards, since the others may be dropped.
-		f.Denies[at] = slices.DeleteFunc(d.rules(refine.Rule{Key: rule.Key}, rule.Path.Base, rule.Path.Glob), func(found refine.Rule) bool {
-			return found.Path == rule.Path || !r.view.reaches(found.Path.Base)
-		})
+		f.Denies[at] = slices.DeleteFunc(d.otherNames(rule), func(other refine.Rule) bool { return !r.view.reaches(other.Path.Base) })
 	}
 }
 
@@ -145,7 +143,7 @@ func (f *findings) addTo(authority refine.Authority) (_ refine.Authority, added 
 	authority.Layers = slices.Clone(authority.Layers)
 	for index, layer := range authority.Layers {
 		var more []refine.Rule
-		for _, rule := range layer.Deny {
+		for _, rule := range slices.DeleteFunc(slices.Clone(layer.Deny), refine.Rule.IsGuard) {
 			for _, other := range f.Denies[denied{rule.Key, rule.Path}] {
 				other.Text, other.Line, other.Preset = rule.Text, rule.Line, rule.Preset
 				more = append(more, other)

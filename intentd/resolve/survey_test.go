@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -111,4 +113,14 @@ func TestASurveyThatFailsRemembersNothing(t *testing.T) {
 		s.wantError(err, "z/y/deep/.git/config")
 	}
 	s.expect(s.surveyed(survey, "allow: {read: .}"), "yes read z")
+}
+
+func TestAStoredSurveyStillOpens(t *testing.T) {
+	paths := []refine.Path{{Base: "/a\xff", Glob: "*", Exact: true}}
+	rules := []refine.Rule{{Key: refine.Write, Path: paths[0], Text: "b", Except: paths, ExceptFolders: paths}}
+	want := &findings{paths, paths, paths, map[denied][]refine.Rule{{refine.Read, paths[0]}: rules}, refine.Baseline{Deny: rules, GitDirs: []string{"/c"}}, true}
+	var survey Survey
+	if err := survey.UnmarshalBinary(must.Get(os.ReadFile("testdata/survey-1.gob"))); err != nil || !reflect.DeepEqual(survey.found.Load(), want) {
+		t.Errorf("got %+v, %v, want %+v", survey.found.Load(), err, want)
+	}
 }

@@ -156,7 +156,10 @@ func (s *Server) movedTo(at entry, file *view.File) *node {
 		return nil
 	}
 	n := s.table.byIdentity[identityOf(file)]
-	if n == nil || !n.isDir() {
+	if n == nil || len(n.names) >= maxHardLinks {
+		return nil
+	}
+	if !n.isDir() {
 		return n
 	}
 	// A bind mount shows one folder in two places, and each needs a node.

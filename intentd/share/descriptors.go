@@ -119,18 +119,3 @@ func (s *Server) closeIdleWriters() {
 		time.AfterFunc(writerIdle, s.closeIdleWriters)
 	}
 }
-
-// keepUnlinked holds a file whose last name the guest has removed: the host is not told what it has open.
-func (s *Server) keepUnlinked(r *request, o object) {
-	if n := o.node; n != nil && n.lookups > 0 && len(n.names) == 0 && s.unlinked[n] == nil && len(s.unlinked) < maxUnlinked {
-		s.unlinked[n], n.lastPath = r.keep(o.File), o.path
-	}
-}
-
-func (s *Server) dropUnlinked(n *node) {
-	if file := s.unlinked[n]; file != nil {
-		file.Close()
-		delete(s.unlinked, n)
-		n.lastPath = ""
-	}
-}

@@ -17,7 +17,7 @@ type busyFolder struct {
 // noteEmpty starts to keep the names of a folder that the guest has made. It is already watched, so no name that
 // the host adds is missed.
 func (s *Server) noteEmpty(folder object) {
-	if names, err := s.view.Names(folder.path, folder.File); err == nil && len(names) == 0 {
+	if empty, _ := s.view.Empty(folder.path, folder.File); empty {
 		folder.node.filter = relay.NoNames()
 	}
 }

@@ -15,7 +15,11 @@ const (
 	// maxUnlinked bounds the files kept because the guest removed them and may still have them open.
 	maxUnlinked = 1024
 	// maxListings bounds the folders whose names are kept between two requests.
-	maxListings = 16
+	maxListings = 256
+	// maxListed bounds the names kept of one of them, which is read again for more, and twice it those of all.
+	maxListed = 1 << 19
+	// maxHardLinks bounds the names of one node, which a request may go through. Any more get nodes of their own.
+	maxHardLinks = 64
 	// maxDeferred bounds the replies that wait for a disk or for the guest, while other requests are served.
 	maxDeferred = 16
 	// maxCopy bounds one copy between files, and so how long a change of policy waits.

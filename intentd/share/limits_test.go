@@ -3,6 +3,7 @@ package share
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,4 +85,62 @@ func TestAnImpossibleLengthEndsTheConnection(t *testing.T) {
 	}
 	g := newGuest(t, "/")
 	must.Get(g.send(encode(protocol.Getattr, protocol.RootID, [relay.MaxMessage]byte{}, "")))
+}
+
+func TestAFolderOfAnySizeIsListedInBoundedMemory(t *testing.T) {
+	const limit = 10
+	for _, count := range []int{limit - len(dots), limit - len(dots) + 1, 20 * limit} {
+		top := tree(t, "ws/")
+		var shown []string
+		for index := range count {
+			shown = append(shown, fmt.Sprint(index))
+			plant(top, "ws/"+shown[index], "ws/.sub/"+shown[index], fmt.Sprint("unshared", index))
+		}
+		g := newGuest(t, top, "baseline /", "read ws")
+		g.server.mu.Lock()
+		g.server.listings.limit = limit
+		g.server.mu.Unlock()
+		slices.Sort(shown)
+		g.wantNames(top+"/ws/.sub", strings.Join(shown, " "))
+		g.wantNames(top, "ws") // Whole stretches of it show nothing.
+		for _, folder := range []string{"", "/ws", "/ws/.sub"} {
+			_, _, _ = g.page(g.node(top+folder), 0)
+		}
+		g.server.mu.Lock()
+		if kept := g.server.listings.names; kept > 2*limit || kept == 0 {
+			t.Errorf("%d names are kept", kept)
+		}
+		g.server.mu.Unlock()
+	}
+}
+
+func TestFoldersThatWereListedToTheEndDisplaceNoOther(t *testing.T) {
+	top := tree(t, "ws/")
+	g := newGuest(t, top, "read ws")
+	_, _, _ = g.page(g.node(top+"/ws"), 0)
+	for index := range maxListings {
+		plant(top, fmt.Sprint("ws/", index, "/"))
+		g.wantNames(fmt.Sprint(top, "/ws/", index), "")
+	}
+	ws := g.node(top + "/ws")
+	g.server.mu.Lock()
+	defer g.server.mu.Unlock()
+	if kept := g.server.listings.Keys(); len(kept) != 1 || kept[0].id != ws {
+		t.Errorf("%d listings are kept", len(kept))
+	}
+}
+
+func TestOnlySoManyHardLinksShareANode(t *testing.T) {
+	top := tree(t, "ws/0")
+	g := newGuest(t, top, "write ws")
+	first := g.node(top + "/ws/0")
+	for index := 1; index <= maxHardLinks; index++ {
+		name := fmt.Sprint(top, "/ws/", index)
+		if must.Do(g.link(top+"/ws/0", name)); (g.node(name) == first) != (index < maxHardLinks) {
+			t.Errorf("link %d has node %d", index, g.node(name))
+		}
+	}
+	must.Do(g.write(g.node(fmt.Sprint(top, "/ws/", maxHardLinks)), 0, "new!"))
+	g.wantContent(first, "new!")
+	g.wantTold("the other node", notice{Node: first})
 }

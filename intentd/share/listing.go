@@ -4,13 +4,8 @@ import (
 	"cmp"
 	"hash/fnv"
 	"slices"
-	"unsafe"
 
-	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
-
-	"github.com/intentd/intentd/initramfs/relay"
-	"github.com/intentd/intentd/intentd/share/protocol"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 // listed is a name and its position. The guest opens folders without the host, so a position must mean the same in
@@ -30,68 +25,68 @@ func positionOf(name string) uint64 {
 
 func byPosition(a, b listed) int { return cmp.Compare(a.position, b.position) }
 
-func (s *Server) readdirplus(r *request, in fuse.ReadIn, _ []byte) error {
-	folder, err := s.find(r, in.NodeId, s.mayRead)
-	if err != nil {
-		return err
-	}
-	if !folder.IsDir() {
-		return unix.ENOTDIR
-	}
-	listing, err := s.listing(folder, in.Offset == 0)
-	if err != nil {
-		return err
-	}
-	start, _ := slices.BinarySearchFunc(listing, listed{position: in.Offset + 1}, byPosition)
-	end := len(r.reply) + int(min(in.Size, relay.MaxData))
-	for _, item := range listing[start:] {
-		padding := protocol.Padding(len(item.name))
-		if len(r.reply)+int(unsafe.Sizeof(protocol.DirentPlus{}))+len(item.name)+padding > end {
-			break
-		}
-		if dirent, found := s.describe(r, folder, item); found {
-			r.reply = append(protocol.Append(r.reply, dirent), item.name...)
-			r.reply = append(r.reply, make([]byte, padding)...)
-		}
-	}
-	return nil
+// listing is a folder's names after some position, in order. It is all of them unless there are very many.
+type listing struct {
+	after uint64
+	items []listed
+	cut   bool
 }
 
-func (s *Server) listing(folder object, fresh bool) ([]listed, error) {
-	if listing, found := s.listings.Get(folder.node); found && !fresh {
-		return listing, nil
+// listings keeps the folders that the guest is part of the way through.
+type listings struct {
+	*simplelru.LRU[*node, listing]
+	names int
+	limit int // maxListed, except in tests
+}
+
+func newListings() *listings {
+	l := &listings{limit: maxListed}
+	l.LRU, _ = simplelru.NewLRU(maxListings, func(_ *node, gone listing) { l.names -= len(gone.items) }) // The size is positive.
+	return l
+}
+
+// next returns some of the names that follow a position, or none at the folder's end.
+func (l *listings) next(folder *node, position uint64, names func(visit func(string)) error) ([]listed, error) {
+	if kept, found := l.Get(folder); found && position != 0 && position >= kept.after {
+		start, at := slices.BinarySearchFunc(kept.items, listed{position: position}, byPosition)
+		if at {
+			start++
+		}
+		if start < len(kept.items) {
+			return kept.items[start:], nil
+		}
+		if !kept.cut {
+			l.Remove(folder)
+			return nil, nil
+		}
 	}
-	names, err := s.view.Names(folder.path, folder.File)
+	l.Remove(folder)
+	fresh, err := l.read(position, names)
 	if err != nil {
 		return nil, err
 	}
-	listing := slices.Grow(slices.Clone(dots), len(names))
-	for _, name := range names {
-		listing = append(listing, listed{positionOf(name), name})
+	l.Add(folder, fresh)
+	for l.names += len(fresh.items); l.names > 2*l.limit; {
+		l.RemoveOldest()
 	}
-	slices.SortFunc(listing, byPosition)
-	s.listings.Add(folder.node, listing)
-	return listing, nil
+	return fresh.items, nil
 }
 
-// describe returns a name's entry, unless the view has no such file.
-func (s *Server) describe(r *request, folder object, item listed) (protocol.DirentPlus, bool) {
-	dirent := protocol.DirentPlus{Next: item.position, NameLen: uint32(len(item.name)), Ino: s.attributes(folder.File).Ino}
-	if !validName(item.name) {
-		dirent.Type = unix.DT_DIR
-		return dirent, true
+func (l *listings) read(after uint64, names func(visit func(string)) error) (listing, error) {
+	found := listing{after: after, items: slices.Clone(dots[min(after, uint64(len(dots))):])}
+	trim := func() {
+		slices.SortFunc(found.items, byPosition)
+		if found.items = slices.Compact(found.items); len(found.items) > l.limit {
+			found.items, found.cut = slices.Delete(found.items, l.limit, len(found.items)), true
+		}
 	}
-	c, err := folder.child(item.name)
-	if err != nil || folder.nameless {
-		return dirent, false
-	}
-	file, err := s.view.Find(c.path)
-	if err != nil {
-		// A folder that may be read but not searched still has names.
-		return dirent, errnoOf(err) == unix.EACCES && !s.view.Mixed(folder.path)
-	}
-	defer file.Close()
-	dirent.Ino, dirent.Type = s.attributes(file).Ino, file.Type()>>12
-	dirent.EntryOut, _ = s.introduce(r, c, file) // With no node, it is a plain entry.
-	return dirent, true
+	err := names(func(name string) {
+		if position := positionOf(name); position > after {
+			if found.items = append(found.items, listed{position, name}); len(found.items) == 2*l.limit {
+				trim()
+			}
+		}
+	})
+	trim()
+	return found, err
 }

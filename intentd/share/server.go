@@ -11,7 +11,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"sync"
 
@@ -65,7 +64,7 @@ type Server struct {
 	open     *simplelru.LRU[*node, *openFile]
 	writing  bool // whether closeIdleWriters is due
 	unlinked map[*node]*view.File
-	listings *simplelru.LRU[*node, []listed]
+	listings *listings
 	busy     busyFolder
 	uid, gid uint32
 }
@@ -92,14 +91,12 @@ func newServer(config Config, state view.State) (*Server, error) {
 	}
 	s := &Server{
 		config: config, notices: newNoticeQueue(), policy: config.Policy, view: seen, watcher: newWatcher(),
-		unlinked: map[*node]*view.File{}, uid: uint32(os.Getuid()), gid: uint32(os.Getgid()),
+		unlinked: map[*node]*view.File{}, listings: newListings(), uid: uint32(os.Getuid()), gid: uint32(os.Getgid()),
 	}
 	s.git = gitguard.New(gitHost{s})
 	s.git.Protect(config.Policy.Authority().Baseline)
 	s.table = newTable(s.unnamed, s.release)
-	// These fail only for a size that isn't positive.
-	s.open, _ = simplelru.NewLRU(maxOpen, s.evicted)
-	s.listings, _ = simplelru.NewLRU[*node, []listed](maxListings, nil)
+	s.open, _ = simplelru.NewLRU(maxOpen, s.evicted) // The size is positive.
 	return s, nil
 }
 
@@ -108,7 +105,7 @@ func (s *Server) start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sweep(false)
-	s.startSearch()
+	s.restartSearch()
 	go s.followHost()
 }
 
@@ -119,47 +116,12 @@ func (s *Server) Mounts() mounts.Plan {
 	return mounts.Plan{UID: s.uid, GID: s.gid, Mounts: s.view.State().Mounts}
 }
 
-// Visible reports whether the guest finds the host's file at an absolute path, which may pass through links.
-// A folder that only leads to shared ones doesn't count.
-func (s *Server) Visible(name string) bool {
-	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil || !path.IsAbs(name) {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if name = path.Clean(name); name != resolved && !s.showsLinkIn(name) {
-		return false
-	}
-	source := s.sourceOf(resolved)
-	return source == view.Shared || source == view.Root || source == view.Public
-}
-
-// showsLinkIn reports whether the guest sees the first link in a path.
-func (s *Server) showsLinkIn(name string) bool {
-	for ; name != "/"; name = path.Dir(name) {
-		if parent, err := filepath.EvalSymlinks(path.Dir(name)); err == nil && parent == path.Dir(name) {
-			return s.sourceOf(name) != view.Absent
-		}
-	}
-	return false
-}
-
-func (s *Server) sourceOf(name string) view.Source {
-	file, err := s.view.Find(name)
-	if err != nil {
-		return view.Absent
-	}
-	file.Close()
-	return file.Source
-}
-
 // SetPolicy returns once no request is being carried out under the old policy. The view follows the new one.
 // After nil, or an error, every request is refused.
 func (s *Server) SetPolicy(policy *refine.Policy) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.startSearch()
+	defer s.restartSearch()
 	s.policy = nil
 	if policy == nil || s.closed {
 		return nil
@@ -188,18 +150,17 @@ func (s *Server) Settle(ctx context.Context) error {
 // Close refuses everything from now on, and releases the server's descriptors. Dir is left alone.
 func (s *Server) Close() error {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.closed {
-		s.mu.Unlock()
 		return nil
 	}
 	s.policy, s.closed = nil, true
-	s.startSearch()
+	s.restartSearch()
 	s.open.Purge()
 	for n := range s.unlinked {
 		s.dropUnlinked(n)
 	}
 	s.view.Close()
-	s.mu.Unlock()
 	s.watcher.close()
 	return nil
 }

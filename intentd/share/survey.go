@@ -36,8 +36,8 @@ type stage struct {
 
 var errSearching = errors.New("the shares are still being searched")
 
-// startSearch ends the search for the policy before, if any.
-func (s *Server) startSearch() {
+// restartSearch ends the search for the policy before, and starts one if there is a policy now.
+func (s *Server) restartSearch() {
 	if s.search.cancel != nil {
 		s.search.cancel()
 	}

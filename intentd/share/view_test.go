@@ -23,11 +23,6 @@ func TestAWayShowsOnlyWhatItLeadsTo(t *testing.T) {
 	g.wantNames(top+"/docs/deep", "b.md")
 	g.wantNames(top+"/logs", "x")
 	g.wantNames(top+"/logs/x", "out")
-	for name, want := range map[string]bool{top + "/ws": true, top + "/other": false, top: false, "/usr/bin": true, "/bin": true, "ws": false} {
-		if g.server.Visible(name) != want {
-			t.Errorf("Visible(%s) is not %v", name, want)
-		}
-	}
 }
 
 func TestAPrivateFolderJoinsItsOwnFilesToSharedOnes(t *testing.T) {

@@ -127,5 +127,6 @@ func (w *watcher) close() {
 	if w.file != nil {
 		// The kernel takes a grace period of many milliseconds over this, which no caller should wait for.
 		go w.file.Close()
+		w.fd = -1 // The guest may still forget folders, when the number is another file's.
 	}
 }

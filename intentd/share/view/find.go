@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -111,39 +110,6 @@ func (v *View) Live(folder string) *File {
 	}
 	file, _ := openBeneath(v.host, folder, unix.O_DIRECTORY, Way)
 	return file
-}
-
-// Names lists what may be in a folder. Only those that Find finds are there: the others must not reach the guest.
-func (v *View) Names(name string, folder *File) ([]string, error) {
-	if !v.locate(name).way {
-		if v.Layered(name) {
-			return v.layeredNames(name)
-		}
-		return folder.names()
-	}
-	var names []string
-	for _, top := range []*os.File{v.host, v.root, v.scratch, v.layer} {
-		if top == nil {
-			continue
-		}
-		if layer, err := openBeneath(top, name, unix.O_DIRECTORY, Way); err == nil {
-			more, _ := layer.names() // A way need not be readable.
-			names = append(names, more...)
-			layer.Close()
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
-}
-
-func (f *File) names() ([]string, error) {
-	fd, err := f.Open(unix.O_RDONLY | unix.O_DIRECTORY)
-	if err != nil {
-		return nil, err
-	}
-	folder := os.NewFile(uintptr(fd), "")
-	defer folder.Close()
-	return folder.Readdirnames(0)
 }
 
 func (v *View) makeScratchFolder(name string) error {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -117,28 +116,6 @@ func (v *View) findInImage(name string) (*File, error) {
 	file.origin = &Origin{Birth: Birth{Inode: binary.LittleEndian.Uint64(digest[:]) >> 1}}
 	file.disguise()
 	return file, nil
-}
-
-// layeredNames leaves out what is hidden, so that it also tells whether a folder is empty.
-func (v *View) layeredNames(name string) ([]string, error) {
-	var names []string
-	if folder, err := v.findInImage(name); err == nil {
-		defer folder.Close()
-		if names, err = folder.names(); err != nil {
-			return nil, err
-		}
-		names = slices.DeleteFunc(names, func(entry string) bool { return v.state.Hidden[path.Join(name, entry)] })
-	}
-	if folder, err := openBeneath(v.layer, name, unix.O_DIRECTORY, Layer); err == nil {
-		defer folder.Close()
-		own, err := folder.names()
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, own...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
 }
 
 // layerFolder returns a folder of the layer, which it makes in the likeness of the one that the guest sees.

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/intentd/intentd/initramfs/mounts"
-	"github.com/intentd/intentd/refine"
 )
 
 // planMounts adds the mounts that the layout needs. Those of the first call also say which private folders are in
@@ -39,7 +38,7 @@ func (v *View) planMounts() {
 		// A window that is the private folder itself takes the place of its tmpfs.
 		replaced := covers(mount) && slices.Contains(wanted, mounts.Mount{Kind: mounts.SharedFolder, Path: mount.Path})
 		if needed && !replaced && over.Path != mount.Path {
-			v.state.Mounts = append(v.state.Mounts, mount)
+			v.state.Mounts, v.mounted[mount.Path] = append(v.state.Mounts, mount), mount
 		}
 	}
 
@@ -86,13 +85,12 @@ func (v *View) window(c claim, first bool) (mounts.Mount, bool) {
 }
 
 // mountOver returns the deepest mount that a path lies in.
-func (v *View) mountOver(name string) (over mounts.Mount) {
-	for _, mount := range v.state.Mounts {
-		if refine.Beneath(name, mount.Path) && len(mount.Path) >= len(over.Path) {
-			over = mount
+func (v *View) mountOver(name string) mounts.Mount {
+	for ; ; name = path.Dir(name) {
+		if mount, found := v.mounted[name]; found || name == "/" {
+			return mount
 		}
 	}
-	return over
 }
 
 // typeOf returns the S_IFMT bits of what is seen at a path, or 0.

@@ -85,11 +85,10 @@ func (v *View) removable(at Entry, asFolder bool) error {
 	case v.locate(at.Path).way:
 		return unix.EBUSY
 	}
-	names, err := v.layeredNames(at.Path)
-	if len(names) > 0 {
+	if empty, err := v.Empty(at.Path, at.File); !empty {
 		return cmp.Or[error](err, unix.ENOTEMPTY)
 	}
-	return err
+	return nil
 }
 
 func (v *View) imageHas(name string) bool {

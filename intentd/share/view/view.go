@@ -44,6 +44,8 @@ type View struct {
 	state  State
 	layout *layout
 	pinned map[string]bool
+	// mounted has State.Mounts by path.
+	mounted map[string]mounts.Mount
 
 	host, root, scratch *os.File
 	// layer is nil without an image. written has the rules' paths that the image may be changed at.
@@ -56,7 +58,10 @@ func New(config Config, authority refine.Authority, state State) (*View, error) 
 	if state.Revealed == nil {
 		state.Revealed = map[string]bool{}
 	}
-	v := &View{config: config, state: state, pinned: map[string]bool{}}
+	v := &View{config: config, state: state, pinned: map[string]bool{}, mounted: map[string]mounts.Mount{}}
+	for _, mount := range state.Mounts {
+		v.mounted[mount.Path] = mount
+	}
 	err := os.MkdirAll(config.Scratch, 0o700)
 	if err == nil {
 		var errs [3]error
