@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -66,11 +66,19 @@ func takesSubcommand(cmd *cobra.Command, args []string) error {
 	}
 	advice := intentfile.Suggest(args[0], names)
 	if !cmd.HasParent() {
-		if name, familiar := familiarNames[args[0]]; familiar {
-			advice = intentfile.Suggest(name, names)
-		} else if _, err := exec.LookPath(args[0]); err == nil || errors.Is(err, exec.ErrDot) {
-			advice = "to run it under an intent: intentd run -- " + shellWord(args[0])
-		}
+		advice = adviseAtTop(args[0], names)
 	}
 	return fmt.Errorf("unknown command %q: %s", args[0], advice)
+}
+
+// adviseAtTop never lists the commands, which are too many for a line.
+func adviseAtTop(word string, commands []string) string {
+	meant := familiarNames[word]
+	if _, err := exec.LookPath(word); meant == "" && err == nil {
+		return "to run it under an intent: intentd run -- " + shellWord(word)
+	}
+	if meant = cmp.Or(meant, intentfile.Nearest(word, commands)); meant != "" {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	return "the help lists them"
 }

@@ -32,6 +32,9 @@ func reword(cmd *cobra.Command, err error) string {
 	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
 		return unknownFlag(cmd, unknown)
 	}
+	if odd, is := errors.AsType[*pflag.InvalidSyntaxError](err); is {
+		return "unknown flag " + odd.GetSpecifiedFlag()
+	}
 	if bare, is := errors.AsType[*pflag.ValueRequiredError](err); is {
 		return fmt.Sprintf("--%s needs a value: %s", bare.GetFlag().Name, spell(bare.GetFlag()))
 	}
