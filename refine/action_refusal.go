@@ -98,24 +98,26 @@ func (i *Intent) widenedScopes(action *Action) (widened []ScopeSet, clears bool)
 	return widened, (&Intent{Scopes: widened}).exceededScope(action) == ""
 }
 
-// undeclaredToken refuses an action whose token no operation has.
-func undeclaredToken(operations []Intent, action *Action) *Refusal {
+func spellTokens(operations []Intent) string {
 	var tokens []string
-	taken := map[string]bool{}
 	for at := range operations {
-		taken[operations[at].Name] = true
 		for _, object := range operations[at].Objects() {
 			tokens = append(tokens, object.Token)
 		}
 	}
+	return abridged(sortedSet(tokens))
+}
+
+// undeclaredToken refuses an action whose token no operation has.
+func (o *Operations) undeclaredToken(action *Action) *Refusal {
 	name := strings.ReplaceAll(action.Object.Token, ".", "-")
-	for taken[name] {
+	for o.byName()[name] != nil {
 		name += "-more"
 	}
 	target := action.Object.String()
 	return &Refusal{
 		Violation: ExtraCapability, Layer: KindIntent, Action: action.Verb, Target: target,
-		Declared: abridged(sortedSet(tokens)), Requested: target,
+		Declared: o.tokens(), Requested: target,
 		Fix: &Fix{Key: "operations", Value: scalar(name) + ": " + action.Declaration(name).String()},
 	}
 }

@@ -48,7 +48,7 @@ func parseCapability(text string) (capability Capability, ceilings []Amount, err
 		}
 
 		switch {
-		case param.isQuantity():
+		case IsQuantity(param.Name, !param.quoted && strings.Trim(param.Value, "-0123456789.") == ""):
 			ceiling, err := ParseCeiling(param.Name, param.Value)
 			if err != nil {
 				return capability, nil, err
@@ -70,14 +70,15 @@ type spelledParam struct {
 	quoted bool
 }
 
-func (p spelledParam) isQuantity() bool {
-	switch p.Name {
+// IsQuantity reports whether name=value is a ceiling or an amount, and not a parameter.
+func IsQuantity(name string, isBareNumber bool) bool {
+	switch name {
 	case Calls, Size, Time:
 		return true
 	case PathParam, HostParam, "table":
 		return false
 	}
-	return !p.quoted && strings.Trim(p.Value, "-0123456789.") == ""
+	return isBareNumber
 }
 
 // cutParam reads one name=value and the comma after it.

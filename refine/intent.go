@@ -48,8 +48,8 @@ func (i Intent) Canonical() Intent {
 // Objects lists the object, then the related ones.
 func (i *Intent) Objects() []Capability { return append([]Capability{i.Object}, i.Related...) }
 
-// Restrict returns the operation aimed at one object, with some of its ceilings replaced.
-func (i Intent) Restrict(object Capability, ceilings []Amount) Intent {
+// restrict returns the operation aimed at one object, with some of its ceilings replaced.
+func (i Intent) restrict(object Capability, ceilings []Amount) Intent {
 	i.Object, i.Related = object, nil
 	for _, ceiling := range ceilings {
 		i.Ceilings = put(i.Ceilings, ceiling)

@@ -2,8 +2,8 @@ package refine
 
 import "strings"
 
-// tokenIndex finds, among the declarations that share a token, the few that could admit an action. It is only a
-// shortcut: what it finds is still decided by exceededBy, and when it finds nothing every declaration is tried.
+// tokenIndex finds, among the declarations that share a token, the few that could concern an action. It may find more,
+// and never fewer.
 type tokenIndex struct {
 	all []*Intent
 	// tables is empty when all is short.
@@ -18,6 +18,7 @@ type facet struct {
 
 type facetTable struct {
 	facet
+	all     []*Intent
 	byValue map[string][]*Intent
 	// longest bounds the prefixes of a path that are worth looking up.
 	longest int
@@ -52,6 +53,14 @@ func indexTokens(declared []Intent) map[string]*tokenIndex {
 		}
 	}
 	return byToken
+}
+
+func indexNames(declared []Intent) map[string][]*Intent {
+	byName := map[string][]*Intent{}
+	for at := range declared {
+		byName[declared[at].Name] = append(byName[declared[at].Name], &declared[at])
+	}
+	return byName
 }
 
 type declaredObject struct {
@@ -109,6 +118,7 @@ func fileByRarestFacet(objects []declaredObject) []*facetTable {
 			table = &facetTable{facet: rarest.facet, byValue: map[string][]*Intent{}}
 			byFacet[rarest.facet], tables = table, append(tables, table)
 		}
+		table.all = append(table.all, object.declaration)
 		for _, value := range rarest.values {
 			table.byValue[value] = append(table.byValue[value], object.declaration)
 			table.longest = max(table.longest, len(value))
@@ -117,27 +127,43 @@ func fileByRarestFacet(objects []declaredObject) []*facetTable {
 	return tables
 }
 
-// find returns a declaration that admits the action with no approval, or nil.
-func (t *tokenIndex) find(action *Action, spent Spent) *Intent {
+// candidates yields each declaration that could concern the action, some more than once. With partial, what the action
+// leaves out may be anything.
+func (t *tokenIndex) candidates(action *Action, partial bool, yield func(*Intent) bool) {
+	if len(t.tables) == 0 {
+		yieldEach(t.all, yield)
+	}
 	for _, table := range t.tables {
-		value := table.valueIn(action)
-		isPath := table.of == objectDimension && table.name == PathParam
-		for {
-			if len(value) <= table.longest {
-				for _, declaration := range table.byValue[value] {
-					if !declaration.Approval && declaration.exceededBy(action, spent) == nothingExceeded {
-						return declaration
-					}
-				}
-			}
-			slash := strings.LastIndexByte(value, '/')
-			if !isPath || slash < 0 || value == "/" {
-				break
-			}
-			value = value[:max(slash, 1)]
+		if !table.candidates(action, partial, yield) {
+			return
 		}
 	}
-	return nil
+}
+
+func (t *facetTable) candidates(action *Action, partial bool, yield func(*Intent) bool) (more bool) {
+	value, isPath := t.valueIn(action), t.of == objectDimension && t.name == PathParam
+	// An empty list of values lies within any scope, and a relative path within ".".
+	if value == "" && (partial || t.of == scopeDimension) || isPath && value != "" && value[0] != '/' {
+		return yieldEach(t.all, yield)
+	}
+	for {
+		if len(value) <= t.longest && !yieldEach(t.byValue[value], yield) {
+			return false
+		}
+		if !isPath || len(value) <= 1 {
+			return true
+		}
+		value = value[:max(strings.LastIndexByte(value, '/'), 1)]
+	}
+}
+
+func yieldEach(declarations []*Intent, yield func(*Intent) bool) (more bool) {
+	for _, declaration := range declarations {
+		if !yield(declaration) {
+			return false
+		}
+	}
+	return true
 }
 
 func (f facet) valueIn(action *Action) string {

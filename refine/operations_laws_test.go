@@ -217,6 +217,39 @@ func FuzzIndexAgreesWithTryingEachDeclaration(f *testing.F) {
 	})
 }
 
+func FuzzIndexFindsEachDeclarationThatConcernsAnAction(f *testing.F) {
+	fuzzOperations(f, func(t *testing.T, world operationWorld) {
+		indexed, name := NewOperations(world.Outer), world.Outer[0].Name
+		for _, action := range world.Actions {
+			times := map[*Intent]int{}
+			for declaration := range indexed.Concerning(&action, name) {
+				times[declaration]++
+			}
+			for at := range world.Outer {
+				if declaration := &world.Outer[at]; times[declaration] > 1 || (times[declaration] == 1) != (declaration.Concerns(&action) || declaration.Name == name) {
+					t.Fatalf("%s: %s was found %d times", action, declaration, times[declaration])
+				}
+			}
+		}
+	})
+}
+
+func FuzzSelectingByTokenAgreesWithTryingEachDeclaration(f *testing.F) {
+	fuzzOperations(f, func(t *testing.T, world operationWorld) {
+		for _, action := range world.Actions {
+			indexed, plain := NewOperations(world.Middle), &Operations{declared: world.Middle}
+			for at := range world.Middle {
+				world.Middle[at].Name, plain.short.all = fmt.Sprint("op", at), append(plain.short.all, &world.Middle[at])
+			}
+			plain.byName = indexed.byName
+			got, gotErr := indexed.Select(action.Object, nil)
+			if want, wantErr := plain.Select(action.Object, nil); (gotErr == nil) != (wantErr == nil) || !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s among %v: got %s, %v; want %s, %v", action.Object, world.Middle, got, gotErr, want, wantErr)
+			}
+		}
+	})
+}
+
 func FuzzOperationsNarrowExactly(f *testing.F) {
 	fuzzOperations(f, func(t *testing.T, world operationWorld) {
 		layers := [][]Intent{world.Inner, world.Middle, world.Outer, slices.Concat(world.Middle, world.Outer)}

@@ -29,7 +29,7 @@ func CompileOperations(authority Authority) *OperationPolicy {
 // Refine admits an action that every layer admits, and otherwise returns the refusal of the first that doesn't.
 func (p *OperationPolicy) Refine(action *Action, spent Spent) (Admission, *Refusal) {
 	if len(p.layers) == 0 {
-		refusal := undeclaredToken(nil, action)
+		refusal := NewOperations(nil).undeclaredToken(action)
 		refusal.Fix = nil
 		return Admission{}, refusal
 	}

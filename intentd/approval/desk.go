@@ -27,8 +27,9 @@ type Desk struct {
 }
 
 // ContainerDesk mints under a container's current epoch, and writes to its log.
-func ContainerDesk(containers *container.Service, id string) *Desk {
-	return &Desk{containers: containers, account: budget.OfContainer(id), container: id}
+func ContainerDesk(ctx context.Context, containers *container.Service, ref string) (*Desk, error) {
+	found, err := containers.Get(ctx, ref)
+	return &Desk{containers: containers, account: budget.OfContainer(found.ID), container: found.ID}, err
 }
 
 // FileDesk mints for the gates that are started from a file.
@@ -50,7 +51,7 @@ func (d *Desk) Mint(ctx context.Context, operator string, order Order) (Grant, e
 		if minted.Declaration, err = order.declaration(authority); err != nil {
 			return fmt.Errorf("%w: %w", ErrBadOrder, err)
 		}
-		if err := mayMint(authority, operator, &minted.Declaration); err != nil {
+		if err := BoundsOf(authority).check(operator, &minted.Declaration); err != nil {
 			return err
 		}
 		if err := withinIntent(authority, &minted.Declaration); err != nil {

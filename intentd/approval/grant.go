@@ -28,14 +28,14 @@ func allGrants(tx *store.Tx, account budget.Account) ([]Grant, error) {
 // Draw charges an action to the oldest grant that admits it, in accounts that the transaction has locked. If none does
 // it returns the refusal of one that has the action's token, if there is such a one. A grant is void once the authority
 // no longer lets its operator mint it.
-func Draw(tx *store.Tx, accounts []budget.Account, authority refine.Authority, action *refine.Action) (drawn *Grant, closest *refine.Refusal, err error) {
+func Draw(tx *store.Tx, accounts []budget.Account, bounds *Bounds, action *refine.Action) (drawn *Grant, closest *refine.Refusal, err error) {
 	for _, account := range accounts {
 		held, err := allGrants(tx, account)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, candidate := range held {
-			if candidate.lapsed() || mayMint(authority, candidate.Operator, &candidate.Declaration) != nil {
+			if candidate.lapsed() || bounds.check(candidate.Operator, &candidate.Declaration) != nil {
 				continue
 			}
 			_, refusal := refine.NewOperations([]refine.Intent{candidate.Declaration}).Refine(action, candidate.spent)

@@ -26,6 +26,9 @@ type Order struct {
 
 // declaration fills in the order from the innermost layer's operations.
 func (o Order) declaration(authority refine.Authority) (refine.Intent, error) {
+	if o.Term < 0 {
+		return refine.Intent{}, fmt.Errorf("a lease can't last %s: give a time above zero", o.Term)
+	}
 	spelled, ceilings, err := refine.ParseCapability(o.Spelling)
 	if err != nil {
 		return refine.Intent{}, err
@@ -39,7 +42,7 @@ func (o Order) declaration(authority refine.Authority) (refine.Intent, error) {
 	if err != nil {
 		return refine.Intent{}, err
 	}
-	declaration, err := refine.SelectOperation(authority.Layers[len(authority.Layers)-1].Operations, resolved.Object, ceilings)
+	declaration, err := refine.NewOperations(authority.Layers[len(authority.Layers)-1].Operations).Select(resolved.Object, ceilings)
 	if err != nil {
 		return refine.Intent{}, err
 	}
@@ -48,23 +51,40 @@ func (o Order) declaration(authority refine.Authority) (refine.Intent, error) {
 		declaration.Verbs = o.Verbs
 	}
 	declaration.Scopes = slices.DeleteFunc(slices.Clone(declaration.Scopes), func(declared refine.ScopeSet) bool {
-		return slices.ContainsFunc(o.Scopes, func(ordered refine.ScopeSet) bool { return ordered.Name == declared.Name })
+		return slices.ContainsFunc(o.Scopes, func(ordered refine.ScopeSet) bool { return strings.ToLower(ordered.Name) == declared.Name })
 	})
 	for _, scope := range o.Scopes {
-		declaration.Scopes = refine.AddScope(declaration.Scopes, scope.Name, scope.Values...)
+		declaration.Scopes = refine.AddScope(declaration.Scopes, strings.ToLower(scope.Name), scope.Values...)
 	}
 	declaration.Tenant, declaration.Approval, declaration.Line = cmp.Or(o.Tenant, declaration.Tenant), false, 0
 	return declaration.Canonical(), nil
 }
 
-// mayMint holds a declaration to the operator's lines in every layer. A plan's step has no such lines, and a ceiling
+// Bounds are an authority's "may mint" lines, indexed. They are safe for concurrent use.
+type Bounds struct {
+	layers  []refine.Layer
+	indexed map[*refine.Minter]*refine.Operations
+}
+
+// BoundsOf indexes the lines of each layer.
+func BoundsOf(authority refine.Authority) *Bounds {
+	bounds := &Bounds{layers: authority.Layers, indexed: map[*refine.Minter]*refine.Operations{}}
+	for _, layer := range authority.Layers {
+		for at := range layer.Gate.Minters {
+			bounds.indexed[&layer.Gate.Minters[at]] = refine.NewOperations(layer.Gate.Minters[at].Bounds)
+		}
+	}
+	return bounds
+}
+
+// check holds a declaration to the operator's lines in every layer. A plan's step has no such lines, and a ceiling
 // that has none leaves them to the intent.
-func mayMint(authority refine.Authority, operator string, declaration *refine.Intent) error {
-	if len(authority.Layers) == 0 {
+func (b *Bounds) check(operator string, declaration *refine.Intent) error {
+	if len(b.layers) == 0 {
 		return errors.New("there is no intent to mint under")
 	}
-	for at := range authority.Layers {
-		layer := &authority.Layers[at]
+	for at := range b.layers {
+		layer := &b.layers[at]
 		if layer.Kind == refine.KindStep || layer.Kind == refine.KindCeiling && len(layer.Gate.Minters) == 0 {
 			continue
 		}
@@ -72,7 +92,7 @@ func mayMint(authority refine.Authority, operator string, declaration *refine.In
 		if minter == nil {
 			return fmt.Errorf("%s has no \"may mint\" line for %q, who can therefore mint nothing", layer.File, operator)
 		}
-		if excess := refine.NewOperations(minter.Bounds).Contains(declaration); excess != nil {
+		if excess := b.indexed[minter].Contains(declaration); excess != nil {
 			excess.Refusal.Line, excess.Refusal.Intent = cmp.Or(excess.Refusal.Line, minter.Line), "may mint: "+operator
 			return refusedGrant(layer, excess)
 		}

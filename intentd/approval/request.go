@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -82,7 +83,7 @@ func Ask(ctx context.Context, db *store.Store, containerID string, request Reque
 	}
 	answer, takeErr := take(context.WithoutCancel(ctx), db, request.ID)
 	if err != nil {
-		return Answer{}, err
+		return Answer{}, cmp.Or(ctx.Err(), err)
 	}
 	return answer, takeErr
 }
@@ -103,28 +104,48 @@ func take(ctx context.Context, db *store.Store, id string) (answer Answer, err e
 	return answer, err
 }
 
-// Waiting lists the requests that can still be answered, the most urgent first.
-func Waiting(ctx context.Context, db *store.Store) (requests []Request, err error) {
-	err = db.View(ctx, func(tx *store.Tx) error {
-		requests, err = details[Request](tx,
-			"SELECT detail FROM approvals WHERE answer IS NULL AND deadline > $1 ORDER BY deadline", time.Now().UnixMicro())
-		return err
-	})
-	return requests, err
+// Queue is the front of the requests that can still be answered.
+type Queue struct {
+	// Urgent has the most urgent first.
+	Urgent []Request
+	Total  int
 }
 
-// Await is Waiting, once that has something to list.
-func Await(ctx context.Context, db *store.Store) ([]Request, error) {
-	asked := db.Subscribe(anyRequest)
-	defer asked.Close()
+// Waiting lists up to limit requests, and fewer if they are large. With wait it returns only once there is one.
+func Waiting(ctx context.Context, db *store.Store, wait bool, limit int) (queue Queue, err error) {
+	var asked *store.Subscription
+	if wait {
+		asked = db.Subscribe(anyRequest)
+		defer asked.Close()
+	}
 	for {
-		if requests, err := Waiting(ctx, db); err != nil || len(requests) > 0 {
-			return requests, err
+		err = db.View(ctx, func(tx *store.Tx) error { return queue.read(tx, min(limit, MaxListed)) })
+		if err != nil || queue.Total > 0 || !wait {
+			return queue, err
 		}
 		if _, err := asked.Wait(ctx, recheckEvery); err != nil {
-			return nil, err
+			return queue, err
 		}
 	}
+}
+
+func (q *Queue) read(tx *store.Tx, limit int) (err error) {
+	const open = "FROM approvals WHERE answer IS NULL AND deadline > $1"
+	var fit, bytes int
+	now := time.Now().UnixMicro()
+	*q = Queue{}
+	err = tx.Each(func(rows *sql.Rows) error {
+		var size int
+		err := rows.Scan(&size)
+		if q.Total, bytes = q.Total+1, bytes+size; q.Total == 1 || q.Total <= limit && bytes <= maxListedBytes {
+			fit = q.Total
+		}
+		return err
+	}, "SELECT length(detail) "+open+" ORDER BY deadline", now)
+	if err == nil {
+		q.Urgent, err = details[Request](tx, "SELECT detail "+open+" ORDER BY deadline LIMIT $2", now, fit)
+	}
+	return err
 }
 
 // Reply answers a waiting request.

@@ -20,18 +20,38 @@ type book struct {
 
 	epoch  uint64
 	policy *refine.OperationPolicy
-	// totals has the sums that have been asked for under the policy.
-	totals map[ceilingOf]int64
+	totals totals
 }
+
+func newBook(account Account) *book { return &book{account: account, entries: map[string]*entry{}} }
+
+// totals has what each of a policy's declarations has spent.
+type totals map[ceilingOf]int64
 
 type ceilingOf struct {
 	declaration *refine.Intent
 	name        string
 }
 
+// count adds an entry's growth to each declaration that it counts against. There may be no entry before.
+func (t totals) count(policy *refine.OperationPolicy, before, after *entry) {
+	for _, layer := range policy.Layers() {
+		for declaration := range layer.Concerning(&after.Kind, after.Operations...) {
+			for _, total := range after.Totals {
+				of := ceilingOf{declaration, total.Name}
+				t[of] = add(t[of], total.Value-before.spentBy(declaration, total.Name))
+			}
+		}
+	}
+}
+
 func (b *book) use(policy *refine.OperationPolicy) {
-	if b.policy != policy {
-		b.policy, b.totals = policy, map[ceilingOf]int64{}
+	if b.policy == policy {
+		return
+	}
+	b.policy, b.totals = policy, totals{}
+	for _, past := range b.entries {
+		b.totals.count(policy, nil, past)
 	}
 }
 
@@ -47,44 +67,24 @@ func (b *book) catchUp(tx *store.Tx) error {
 		if err := grant.Unmarshal(detail, changed); err != nil {
 			return err
 		}
-		for of, total := range b.totals {
-			b.totals[of] = add(total, growth(b.entries[key], changed, of))
-		}
+		b.totals.count(b.policy, b.entries[key], changed)
 		// The last charge is read again next time, in case this read is cut short among its rows.
 		b.entries[key], b.read = changed, max(b.read, charge-1)
 		return nil
 	}, "SELECT kind, charge, detail FROM spending WHERE account = $1 AND charge > $2 ORDER BY charge", b.account.ID, b.read)
 }
 
-func (b *book) spent(of ceilingOf) int64 {
-	total, known := b.totals[of]
-	if !known {
-		for _, past := range b.entries {
-			total = add(total, past.spentBy(of.declaration, of.name))
-		}
-		b.totals[of] = total
-	}
-	return total
-}
-
 // draft is a book as it will be if the transaction commits.
 type draft struct {
 	*book
 	pending map[string]*entry
-	// added has what the pending entries add to the sums that have been asked for.
-	added map[ceilingOf]int64
+	// added has what the pending entries add to the book's totals.
+	added totals
 }
 
 func (d *draft) spent(declaration *refine.Intent, ceiling string) int64 {
 	of := ceilingOf{declaration, ceiling}
-	added, known := d.added[of]
-	if !known {
-		for key, changed := range d.pending {
-			added = add(added, growth(d.entries[key], changed, of))
-		}
-		d.added[of] = added
-	}
-	return add(d.book.spent(of), added)
+	return add(d.totals[of], d.added[of])
 }
 
 // record adds an action that the policy admits.
@@ -100,9 +100,7 @@ func (d *draft) record(action *refine.Action) error {
 			after.Operations = append(after.Operations, declaration.Name)
 		}
 	}
-	for of, added := range d.added {
-		d.added[of] = add(added, growth(before, after, of))
-	}
+	d.added.count(d.policy, before, after)
 	d.pending[key] = after
 	return nil
 }
@@ -116,7 +114,7 @@ func (b *book) charge(tx *store.Tx, actions []refine.Action, admissions []refine
 	if err != nil {
 		return err
 	}
-	changes := &draft{book: b, pending: map[string]*entry{}, added: map[ceilingOf]int64{}}
+	changes := &draft{book: b, pending: map[string]*entry{}, added: totals{}}
 	for at := range actions {
 		admission, refusal := b.policy.Refine(&actions[at], changes.spent)
 		if refusal != nil {
@@ -141,10 +139,6 @@ func (b *book) charge(tx *store.Tx, actions []refine.Action, admissions []refine
 		}
 	}
 	return nil
-}
-
-func growth(before, after *entry, of ceilingOf) int64 {
-	return after.spentBy(of.declaration, of.name) - before.spentBy(of.declaration, of.name)
 }
 
 func add(total, more int64) int64 { return total + min(more, math.MaxInt64-total) }

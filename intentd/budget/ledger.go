@@ -67,7 +67,7 @@ func (l *Ledger) Charge(tx *store.Tx, policy *refine.OperationPolicy, actions []
 
 func (l *Ledger) book(account Account) *book {
 	if l.books[account] == nil {
-		l.books[account] = &book{account: account, entries: map[string]*entry{}}
+		l.books[account] = newBook(account)
 	}
 	return l.books[account]
 }

@@ -14,7 +14,8 @@ type Use struct {
 // Statement holds an account against an authority's ceilings. Where layers give an operation the same ceiling, it has the
 // one with the least left. An ancestor's are left out, since the ancestor's own account counts against those.
 func Statement(tx *store.Tx, account Account, authority refine.Authority) ([]Use, error) {
-	b := &book{account: account, entries: map[string]*entry{}, totals: map[ceilingOf]int64{}}
+	b := newBook(account)
+	b.use(refine.CompileOperations(authority))
 	if err := b.catchUp(tx); err != nil {
 		return nil, err
 	}
@@ -24,14 +25,15 @@ func Statement(tx *store.Tx, account Account, authority refine.Authority) ([]Use
 		if layer.Kind == refine.KindAncestor {
 			continue
 		}
-		for _, operation := range layer.Operations {
+		for at := range layer.Operations {
+			operation := &layer.Operations[at]
 			for _, limit := range operation.Ceilings {
-				use := Use{operation.Name, refine.Amount{Name: limit.Name, Value: b.spent(ceilingOf{&operation, limit.Name})}, limit}
+				use := Use{operation.Name, refine.Amount{Name: limit.Name, Value: b.totals[ceilingOf{operation, limit.Name}]}, limit}
 				key := [2]string{operation.Name, limit.Name}
-				if at, seen := places[key]; !seen {
+				if place, seen := places[key]; !seen {
 					places[key], uses = len(uses), append(uses, use)
-				} else if use.left() < uses[at].left() {
-					uses[at] = use
+				} else if use.left() < uses[place].left() {
+					uses[place] = use
 				}
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 // approvals is what approve and mint need, of this machine's store or of a server.
 type approvals interface {
-	Waiting(ctx context.Context, wait bool) ([]approval.Request, error)
+	Waiting(ctx context.Context, wait bool) (approval.Queue, error)
 	Reply(ctx context.Context, id string, approved bool, reason string) error
 	Mint(ctx context.Context, ref string, order approval.Order) (approval.Grant, error)
 	Minted(ctx context.Context, ref string) ([]approval.Grant, error)
@@ -46,11 +46,8 @@ func reachApprovals(cmd *cobra.Command) (approvals, error) {
 	return &localApprovals{Service: containers, operator: operator}, err
 }
 
-func (l *localApprovals) Waiting(ctx context.Context, wait bool) ([]approval.Request, error) {
-	if wait {
-		return approval.Await(ctx, l.Store())
-	}
-	return approval.Waiting(ctx, l.Store())
+func (l *localApprovals) Waiting(ctx context.Context, wait bool) (approval.Queue, error) {
+	return approval.Waiting(ctx, l.Store(), wait, approval.MaxListed)
 }
 
 func (l *localApprovals) Reply(ctx context.Context, id string, approved bool, reason string) error {
@@ -61,8 +58,7 @@ func (l *localApprovals) desk(ctx context.Context, ref string) (*approval.Desk, 
 	if ref == "" {
 		return l.file, nil
 	}
-	found, err := l.Get(ctx, ref)
-	return approval.ContainerDesk(l.Service, found.ID), err
+	return approval.ContainerDesk(ctx, l.Service, ref)
 }
 
 func (l *localApprovals) Mint(ctx context.Context, ref string, order approval.Order) (approval.Grant, error) {

@@ -47,30 +47,33 @@ Approval binds only an agent that can't run intentd itself. One inside "intentd 
 		if len(ids) > 0 {
 			return failures
 		}
-		requests, err := source.Waiting(cmd.Context(), *wait)
+		queue, err := source.Waiting(cmd.Context(), *wait)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			return printJSON(cmd, append([]approval.Request{}, requests...))
+			return printJSON(cmd, append([]approval.Request{}, queue.Urgent...))
 		}
-		printRequests(cmd.OutOrStdout(), requests)
+		printRequests(cmd.OutOrStdout(), queue)
 		return nil
 	}
 	return serverFlag(cmd)
 }
 
 // printRequests never shortens the arguments: what is approved has to be what was read.
-func printRequests(w io.Writer, requests []approval.Request) {
-	if len(requests) == 0 {
+func printRequests(w io.Writer, queue approval.Queue) {
+	if queue.Total == 0 {
 		fmt.Fprintln(w, "No call is waiting.")
 	}
-	for _, request := range requests {
+	for _, request := range queue.Urgent {
 		fmt.Fprintf(w, "%s  %s in %s, refused %s\n", request.ID,
 			refine.Printable(request.Operation), refine.Printable(request.Container), relative(request.Deadline, time.Now()))
 		for _, action := range request.Actions {
 			fmt.Fprintf(w, "  %s\n", refine.Printable(action.String()))
 		}
 		fmt.Fprintf(w, "  %s %s\n", refine.Printable(request.Call), refine.Printable(string(request.Arguments)))
+	}
+	if more := queue.Total - len(queue.Urgent); more > 0 {
+		fmt.Fprintf(w, "These are the most urgent. Answer them to see the other %d.\n", more)
 	}
 }

@@ -71,19 +71,7 @@ func (f *gateFlags) run(cmd *cobra.Command, args []string) error {
 	defer containers.Close()
 
 	options := gate.Options{ApprovalTimeout: *f.approvalTimeout, Stderr: os.Stderr}
-	who := container.Enrolment{Gate: true, Step: f.step, Command: args}
-	if len(args) == 0 {
-		who.Command = []string{f.declared + f.url}
-	}
-	var holder *container.Holder
-	if f.in != "" {
-		holder, err = containers.Join(cmd.Context(), f.in, who)
-	} else if intent, account, loadErr := loadForGate(cmd, f.request); loadErr != nil {
-		return loadErr
-	} else {
-		options.Accounts = []budget.Account{account}
-		holder, err = containers.Start(cmd.Context(), "", container.Propose(intent), who)
-	}
+	holder, err := f.enrol(cmd, containers, &options, args)
 	if err != nil {
 		return err
 	}
@@ -99,6 +87,23 @@ func (f *gateFlags) run(cmd *cobra.Command, args []string) error {
 		return closeErr
 	}
 	return exit(status, err)
+}
+
+// enrol registers the gate in its container, or else in a new one, and then adds the file's account to the options.
+func (f *gateFlags) enrol(cmd *cobra.Command, containers *container.Service, options *gate.Options, args []string) (*container.Holder, error) {
+	who := container.Enrolment{Gate: true, Step: f.step, Command: args}
+	if len(args) == 0 {
+		who.Command = []string{f.declared + f.url}
+	}
+	if f.in != "" {
+		return containers.Join(cmd.Context(), f.in, who)
+	}
+	intent, account, err := loadForGate(cmd, f.request)
+	if err != nil {
+		return nil, err
+	}
+	options.Accounts = []budget.Account{account}
+	return containers.Start(cmd.Context(), "", container.Propose(intent), who)
 }
 
 // gateFor gives an actor the gate that its guest reaches the intent's servers through.

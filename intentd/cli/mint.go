@@ -63,7 +63,7 @@ func (f *mintFlags) readOrder(cmd *cobra.Command, args []string) error {
 		if !found {
 			return fmt.Errorf("--scope takes NAME=VALUE, not %q", scope)
 		}
-		f.order.Scopes = refine.AddScope(f.order.Scopes, strings.ToLower(name), value)
+		f.order.Scopes = refine.AddScope(f.order.Scopes, name, value)
 	}
 	f.order.Spelling = strings.Join(args, "")
 	return nil

@@ -4,7 +4,7 @@ interface Calls {
   "ConsoleService/GetCaller": [{}, Caller];
   "ConsoleService/Browse": [{ parent: string; search: string; running: boolean; page: string }, Page];
   "ConsoleService/Inspect": [{ ref: string; epoch: string }, Inspection];
-  "ApprovalService/ListWaiting": [{}, { calls?: WaitingCall[] }];
+  "ApprovalService/ListWaiting": [{ limit: number }, { calls?: WaitingCall[]; total?: number }];
   "ApprovalService/Reply": [{ id: string; approved: boolean; reason: string }, {}];
   "ContainerService/Ask": [{ ref: string; request: "suspend" }, Outcome];
   "ContainerService/Revoke": [{ ref: string; reason: string }, Outcome];

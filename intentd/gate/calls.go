@@ -21,8 +21,9 @@ type call struct {
 	// ctx ends when the client no longer wants an answer.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// answered is closed once nothing more will be sent for the call.
-	answered chan struct{}
+	// answered is closed once nothing more will be sent for the call, which then leaves its session's count.
+	answered   chan struct{}
+	unanswered *sync.WaitGroup
 	// unhold gives back the request's share of MaxHeld, if it got one.
 	unhold func()
 
@@ -48,6 +49,7 @@ func (c *call) end() {
 		c.unhold()
 	}
 	close(c.answered)
+	c.unanswered.Done()
 }
 
 // calls are a session's open calls. Whoever removes one answers it.
@@ -96,18 +98,12 @@ func (t *calls) remove(serverID jsonrpc.ID) *call {
 	return c
 }
 
-func (t *calls) open() []*call {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Collect(maps.Values(t.byServer))
-}
-
 // close lets no further call in, and returns those that are open.
 func (t *calls) close() []*call {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.closed = true
-	t.mu.Unlock()
-	return t.open()
+	return slices.Collect(maps.Values(t.byServer))
 }
 
 // start runs work unless the session has closed.

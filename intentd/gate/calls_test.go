@@ -1,10 +1,12 @@
 package gate_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/intentd/intentd/intentd/gate"
 )
@@ -208,4 +210,14 @@ func TestAServerThatTheAgentCouldRewriteIsNotStarted(t *testing.T) {
 	w.expect(w.intentd(125, "gate", "--use", "own"), "allows writing "+w.dir+"/server.sh", "!started in")
 	w.intentd(0, "trust", "-f", "guarded.yaml")
 	w.expect(w.intentd(0, "gate", "-f", "guarded.yaml", "--use", "own"), "started in / with "+w.dir+"\n")
+}
+
+func TestAScriptGetsAnAnswerThatIsUnderWayWhenItsInputEnds(t *testing.T) {
+	w := newWorld(t, map[string]string{"intent.yaml": askingIntent})
+	c := w.gate()
+	c.send("ping", bodyOf(1<<20)) // The answer doesn't fit in the pipe.
+	_, err := c.output.Peek(1)
+	w.must(errors.Join(err, c.input.Close()))
+	time.Sleep(200 * time.Millisecond) // Time for a gate that doesn't wait to leave.
+	w.expect(c.answer(), "ok: ")
 }

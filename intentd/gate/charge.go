@@ -41,7 +41,7 @@ func (g *Gate) charge(ctx context.Context, r *rules, call, approved *plan) error
 			if admission.Approval == nil || approved != nil {
 				continue
 			}
-			grant, closest, err := approval.Draw(tx, g.ledger.Accounts(), r.authority, &call.actions[at])
+			grant, closest, err := approval.Draw(tx, g.ledger.Accounts(), r.mayMint, &call.actions[at])
 			if err != nil {
 				return err
 			}

@@ -9,13 +9,14 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/intentd/intentd/intentd/api"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -30,15 +31,10 @@ func Listen(address string) (net.Listener, error) {
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
+	if !api.Loopback(host) {
 		return nil, fmt.Errorf("the gate listens only on loopback, not on %s: put a proxy that authenticates in front of it", host)
 	}
 	return net.Listen("tcp", net.JoinHostPort(host, port))
-}
-
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
 
 // route says which requests are meant for the gate, and for which server.
@@ -62,7 +58,7 @@ type front struct {
 
 // ServeListener speaks streamable HTTP, at any path, until the context ends. Each session gets a server of its own.
 func (g *Gate) ServeListener(ctx context.Context, listener net.Listener, upstream Upstream) error {
-	return g.serveHTTP(ctx, listener, route{isLoopback, func(*http.Request) (Upstream, error) { return upstream, nil }})
+	return g.serveHTTP(ctx, listener, route{api.Loopback, func(*http.Request) (Upstream, error) { return upstream, nil }})
 }
 
 func (g *Gate) serveHTTP(ctx context.Context, listener net.Listener, route route) error {

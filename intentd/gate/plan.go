@@ -131,11 +131,10 @@ func (r *rules) fileActions(uses []pathUse, amounts []refine.Amount) (actions []
 			continue
 		}
 		action := refine.Action{Object: object, Verb: use.Key.String(), Calls: 1}
-		if use.Key == refine.Write && slices.ContainsFunc(layers[len(layers)-1].WithToken(object.Token), func(declared *refine.Intent) bool {
-			_, bounded := refine.AmountOf(declared.Ceilings, refine.Size)
-			return bounded && declared.Concerns(&action)
-		}) {
-			action.Amounts = []refine.Amount{{Name: refine.Size, Value: size}}
+		for declared := range layers[len(layers)-1].Concerning(&action) {
+			if _, bounded := refine.AmountOf(declared.Ceilings, refine.Size); bounded && use.Key == refine.Write {
+				action.Amounts = []refine.Amount{{Name: refine.Size, Value: size}}
+			}
 		}
 		actions = append(actions, action)
 	}

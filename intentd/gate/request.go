@@ -17,7 +17,8 @@ const codeRefused = -31403
 // handle decides and forwards on the reader's goroutine, so that the server sees requests in the client's order.
 // Only a call that waits for approval is overtaken.
 func (s *session) handle(request *jsonrpc.Request) {
-	c := &call{request: request, answered: make(chan struct{})}
+	c := &call{request: request, answered: make(chan struct{}), unanswered: &s.unanswered}
+	c.unanswered.Add(1)
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	err := s.awaitGreeting(c)
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/intentd/intentd/intentd/approval"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -12,9 +13,12 @@ import (
 type rules struct {
 	authority  refine.Authority
 	operations *refine.OperationPolicy
+	mayMint    *approval.Bounds
 	files      *refine.Policy
 	// denies allows every path and host, so that it answers only for the deny rules.
 	denies *refine.Policy
+	// mayWrite is set if every layer has a write rule.
+	mayWrite bool
 }
 
 func compile(authority refine.Authority) (*rules, error) {
@@ -44,7 +48,13 @@ func compile(authority refine.Authority) (*rules, error) {
 		}
 	}
 	denies, err := refine.Compile(onlyDenies)
-	return &rules{authority: authority, operations: refine.CompileOperations(authority), files: files, denies: denies}, err
+	mayWrite := !slices.ContainsFunc(authority.Layers, func(layer refine.Layer) bool {
+		return !slices.ContainsFunc(layer.Allow, func(rule refine.Rule) bool { return rule.Key == refine.Write })
+	})
+	return &rules{
+		authority: authority, operations: refine.CompileOperations(authority), mayMint: approval.BoundsOf(authority),
+		files: files, denies: denies, mayWrite: mayWrite,
+	}, err
 }
 
 // agreed finds a tool's mapping or a server. The outermost layer that lists any, and at the latest the outermost
@@ -114,9 +124,7 @@ func (r *rules) offers(tool *refine.Tool) bool {
 	writes := slices.ContainsFunc(tool.Arguments, func(argument refine.Argument) bool {
 		return argument.Role == refine.RoleWrite && !hasRole(tool, argument.Name, refine.RoleOptional)
 	})
-	return !writes || !slices.ContainsFunc(r.authority.Layers, func(layer refine.Layer) bool {
-		return !slices.ContainsFunc(layer.Allow, func(rule refine.Rule) bool { return rule.Key == refine.Write })
-	})
+	return !writes || r.mayWrite
 }
 
 // denied returns the refusal of a deny rule that covers the access.

@@ -36,8 +36,10 @@ type session struct {
 	// lists names the lists that the server has, of tools, resources and prompts. It is set before greeted is.
 	lists []string
 
-	calls   calls
-	workers sync.WaitGroup
+	calls calls
+	// unanswered also counts a call that has left the table, and whose result is still being checked or written.
+	unanswered sync.WaitGroup
+	workers    sync.WaitGroup
 }
 
 // ServeStream is Serve for a client that speaks newline-delimited JSON, as on stdio. It closes both ends.
@@ -113,12 +115,8 @@ func (s *session) drain() {
 	}
 	patience, stop := context.WithTimeout(s.ctx, drainPatience)
 	defer stop()
-	for _, open := range s.calls.open() {
-		select {
-		case <-open.answered:
-		case <-patience.Done():
-		}
-	}
+	go func() { s.unanswered.Wait(); stop() }()
+	<-patience.Done()
 }
 
 func (s *session) readServer() error {

@@ -2,5 +2,5 @@ package token
 
 import "time"
 
-// RememberFor is how long a server trusts its last look at a token, and so how long a revoked one can still work.
-const RememberFor = time.Second
+// rememberFor is how long a server trusts its last look at a token, and so how long a revoked one can still work.
+const rememberFor = time.Second

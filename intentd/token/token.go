@@ -97,7 +97,7 @@ func (k *Keeper) Check(ctx context.Context, secret string) (store.Token, error) 
 	hash, now := grant.Sum([]byte(secret)), time.Now()
 	remembered, _ := k.known.Load(hash)
 	seen, _ := remembered.(sighting)
-	if now.Sub(seen.at) >= RememberFor {
+	if now.Sub(seen.at) >= rememberFor {
 		err := k.store.View(ctx, func(tx *store.Tx) error {
 			token, err := tx.Token(hash)
 			if err != nil {

@@ -35,10 +35,11 @@ func (g *Gate) Bind(operations []refine.Intent) (refine.Gate, error) {
 		return bound, nil
 	}
 	var err error
+	declared := refine.NewOperations(operations)
 	bound.Minters, err = readNamed(*g.mayMint, func(n node) (refine.Minter, error) {
 		minter := refine.Minter{Name: n.key, Line: n.keyLine}
 		for _, item := range n.items() {
-			limit, err := readMintBound(item, operations)
+			limit, err := readMintBound(item, declared)
 			if err != nil {
 				return minter, err
 			}
@@ -50,7 +51,7 @@ func (g *Gate) Bind(operations []refine.Intent) (refine.Gate, error) {
 	return bound, err
 }
 
-func readMintBound(item node, operations []refine.Intent) (refine.Intent, error) {
+func readMintBound(item node, declared *refine.Operations) (refine.Intent, error) {
 	if item.kind == yaml.MappingNode {
 		item.keyLine = item.line
 		return readOperation(item)
@@ -59,7 +60,7 @@ func readMintBound(item node, operations []refine.Intent) (refine.Intent, error)
 	if err != nil {
 		return refine.Intent{}, err
 	}
-	selected, err := refine.SelectOperation(operations, spelled, ceilings)
+	selected, err := declared.Select(spelled, ceilings)
 	if err != nil {
 		return refine.Intent{}, item.errorf("%w", err)
 	}

@@ -13,9 +13,10 @@ import (
 )
 
 // Waiting lists the calls that wait for approval. With wait it returns only once there is one.
-func (c *Client) Waiting(ctx context.Context, wait bool) ([]approval.Request, error) {
+func (c *Client) Waiting(ctx context.Context, wait bool) (approval.Queue, error) {
 	waiting, err := c.approvals.ListWaiting(ctx, &apiv1.WaitingRequest{Wait: wait})
-	return exactly[approval.Request](waiting.GetCalls(), err)
+	urgent, err := exactly[approval.Request](waiting.GetCalls(), err)
+	return approval.Queue{Urgent: urgent, Total: int(waiting.GetTotal())}, err
 }
 
 // Reply answers a waiting call, in the name of the token.

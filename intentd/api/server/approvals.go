@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,8 @@ type approvalService struct{ service *container.Service }
 func spell[T fmt.Stringer](value T) string { return api.Text(value.String()) }
 
 func (a approvalService) ListWaiting(ctx context.Context, m *apiv1.WaitingRequest) (*apiv1.Waiting, error) {
-	list := approval.Waiting
-	if m.Wait {
-		list = approval.Await
-	}
-	requests, failures := list(ctx, a.service.Store())
-	calls := api.Each(requests, func(r approval.Request) *apiv1.WaitingCall {
+	queue, failures := approval.Waiting(ctx, a.service.Store(), m.Wait, int(cmp.Or(m.Limit, approval.MaxListed)))
+	calls := api.Each(queue.Urgent, func(r approval.Request) *apiv1.WaitingCall {
 		exact, err := grant.Marshal(r)
 		failures = errors.Join(failures, err)
 		return &apiv1.WaitingCall{
@@ -32,7 +29,7 @@ func (a approvalService) ListWaiting(ctx context.Context, m *apiv1.WaitingReques
 			Actions: api.Each(r.Actions, spell), Deadline: api.EncodeTime(r.Deadline), Exact: exact,
 		}
 	})
-	return &apiv1.Waiting{Calls: calls}, failures
+	return &apiv1.Waiting{Calls: calls, Total: int32(queue.Total)}, failures
 }
 
 func (a approvalService) Reply(ctx context.Context, m *apiv1.ReplyRequest) (*apiv1.Replied, error) {
@@ -40,13 +37,8 @@ func (a approvalService) Reply(ctx context.Context, m *apiv1.ReplyRequest) (*api
 	return &apiv1.Replied{}, approval.Reply(ctx, a.service.Store(), m.Id, answer)
 }
 
-func (a approvalService) desk(ctx context.Context, ref string) (*approval.Desk, error) {
-	found, err := a.service.Get(ctx, ref)
-	return approval.ContainerDesk(a.service, found.ID), err
-}
-
 func (a approvalService) Mint(ctx context.Context, m *apiv1.MintRequest) (*apiv1.Minted, error) {
-	desk, err := a.desk(ctx, m.Ref)
+	desk, err := approval.ContainerDesk(ctx, a.service, m.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +62,7 @@ func encodeMinted(g approval.Grant) (*apiv1.Minted, error) {
 }
 
 func (a approvalService) ListMinted(ctx context.Context, m *apiv1.Ref) (*apiv1.MintedGrants, error) {
-	desk, err := a.desk(ctx, m.Ref)
+	desk, err := approval.ContainerDesk(ctx, a.service, m.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +75,7 @@ func (a approvalService) ListMinted(ctx context.Context, m *apiv1.Ref) (*apiv1.M
 }
 
 func (a approvalService) Withdraw(ctx context.Context, m *apiv1.WithdrawRequest) (*apiv1.Withdrawn, error) {
-	desk, err := a.desk(ctx, m.Ref)
+	desk, err := approval.ContainerDesk(ctx, a.service, m.Ref)
 	if err != nil {
 		return nil, err
 	}

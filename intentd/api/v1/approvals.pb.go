@@ -26,7 +26,9 @@ const (
 type WaitingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Answer only once a call is waiting.
-	Wait          bool `protobuf:"varint,1,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait bool `protobuf:"varint,1,opt,name=wait,proto3" json:"wait,omitempty"`
+	// How many to list. The default is 100, which is also the most.
+	Limit         uint32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -68,9 +70,18 @@ func (x *WaitingRequest) GetWait() bool {
 	return false
 }
 
+func (x *WaitingRequest) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
 type Waiting struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Calls         []*WaitingCall         `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most urgent, and fewer than the limit if they are large.
+	Calls         []*WaitingCall `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
+	Total         int32          `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +121,13 @@ func (x *Waiting) GetCalls() []*WaitingCall {
 		return x.Calls
 	}
 	return nil
+}
+
+func (x *Waiting) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
 }
 
 type WaitingCall struct {
@@ -670,11 +688,13 @@ var File_intentd_api_v1_approvals_proto protoreflect.FileDescriptor
 const file_intentd_api_v1_approvals_proto_rawDesc = "" +
 	"\n" +
 	"\x1eintentd/api/v1/approvals.proto\x12\n" +
-	"intentd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fintentd/api/v1/containers.proto\"$\n" +
+	"intentd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fintentd/api/v1/containers.proto\":\n" +
 	"\x0eWaitingRequest\x12\x12\n" +
-	"\x04wait\x18\x01 \x01(\bR\x04wait\"8\n" +
+	"\x04wait\x18\x01 \x01(\bR\x04wait\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\rR\x05limit\"N\n" +
 	"\aWaiting\x12-\n" +
-	"\x05calls\x18\x01 \x03(\v2\x17.intentd.v1.WaitingCallR\x05calls\"\xf3\x01\n" +
+	"\x05calls\x18\x01 \x03(\v2\x17.intentd.v1.WaitingCallR\x05calls\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total\"\xf3\x01\n" +
 	"\vWaitingCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x1c\n" +

@@ -10,13 +10,12 @@ const MAX_SHOWN = 20;
 const SETTLE_MS = 600;
 
 export const approvals = refresher(async (signal) => {
-  const { calls = [] } = await call("ApprovalService/ListWaiting", {}, signal);
-  const urgent = calls.slice(0, MAX_SHOWN);
-  document.title = calls.length > 0 ? `(${calls.length}) intentd` : "intentd";
-  const changed = render(part("approvals"), [urgent.map((each) => each.id), calls.length], () => calls.length > 0 && [
-    h("h2", {}, `${count(calls.length, "call")} waiting for approval`),
-    ...urgent.map(request),
-    calls.length > MAX_SHOWN && h("p.muted", {}, `These are the ${MAX_SHOWN} most urgent.`),
+  const { calls = [], total = 0 } = await call("ApprovalService/ListWaiting", { limit: MAX_SHOWN }, signal);
+  document.title = total > 0 ? `(${total}) intentd` : "intentd";
+  const changed = render(part("approvals"), [calls.map((each) => each.id), total], () => total > 0 && [
+    h("h2", {}, `${count(total, "call")} waiting for approval`),
+    ...calls.map(request),
+    total > calls.length && h("p.muted", {}, `These are the ${calls.length} most urgent.`),
   ]);
   if (!changed) return;
   const buttons = part("approvals").querySelectorAll("button");

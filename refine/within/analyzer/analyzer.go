@@ -84,13 +84,15 @@ func (c *checker) build() (functions []*ssa.Function, initializer *ssa.Function)
 
 // summarize repeats until recursion adds nothing. Summaries only grow, and are bounded.
 func (c *checker) summarize(functions []*ssa.Function) {
-	var queue []*ssa.Function
-	queued := map[*ssa.Function]bool{}
+	unsummarized := map[*types.Func]*ssa.Function{}
 	for _, function := range functions {
 		if object := objectOf(function); c.summaries[object] == nil {
-			c.summaries[object] = &summary{}
-			queue, queued[function] = append(queue, function), true
+			c.summaries[object], unsummarized[object] = &summary{}, function
 		}
+	}
+	queue, queued := calleesFirst(functions, unsummarized), map[*ssa.Function]bool{}
+	for _, function := range queue {
+		queued[function] = true
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		function := queue[0]
@@ -105,6 +107,33 @@ func (c *checker) summarize(functions []*ssa.Function) {
 			}
 		}
 	}
+}
+
+// calleesFirst takes the wanted functions out of the map, each after those that it mentions. In that order only
+// recursion, or a method that is reached through an interface, makes a summary grow twice.
+func calleesFirst(functions []*ssa.Function, wanted map[*types.Func]*ssa.Function) (order []*ssa.Function) {
+	var visit func(object *types.Func)
+	visit = func(object *types.Func) {
+		root := wanted[object.Origin()]
+		if root == nil {
+			return
+		}
+		delete(wanted, object.Origin())
+		for _, function := range withNested([]*ssa.Function{root}) {
+			for instruction := range instructions(function) {
+				for _, operand := range instruction.Operands(nil) {
+					if callee, _ := namedFunction(*operand); callee != nil {
+						visit(callee)
+					}
+				}
+			}
+		}
+		order = append(order, root)
+	}
+	for _, function := range functions {
+		visit(objectOf(function))
+	}
+	return order
 }
 
 // summaryOf returns nil for a function that nothing is known of.

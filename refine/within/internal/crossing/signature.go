@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -51,8 +50,7 @@ func ParseSignature(verb, capability string, terms Terms) (Signature, error) {
 	var err error
 	for _, pair := range blankPair().FindAllStringSubmatch(capability, -1) {
 		name, part := strings.ToLower(pair[1]), refine.RoleParam
-		if slices.Contains([]string{refine.Calls, refine.Size, refine.Time}, name) ||
-			pair[2] == "" && !slices.Contains([]string{refine.PathParam, refine.HostParam, "table"}, name) {
+		if refine.IsQuantity(name, pair[2] == "") {
 			part = refine.RoleAmount
 		}
 		err = cmp.Or(err, signature.addBlank(part, name, pair[2]+pair[3]))
