@@ -66,7 +66,7 @@ func verifyRecord(recordFile, keyFile string) (lineage.Audit, error) {
 	}
 	key, err := lineage.ParsePublicKey(text)
 	if err != nil {
-		return lineage.Audit{}, exit(statusBadInput, fmt.Errorf("%s: %w: `intentd key` prints one", keyFile, err))
+		return lineage.Audit{}, exit(statusBadInput, fmt.Errorf("%s: %w: \"intentd key\" prints one", keyFile, err))
 	}
 	audit, err := lineage.VerifyExport(key, record)
 	if err != nil {

@@ -31,7 +31,7 @@ func (s *Service) Narrow(ctx context.Context, ref string, proposal Proposal, dea
 		err = errors.Join(within(intentOf(proposal), now.terms.Authority.Layers), passesNoMore(proposal, now))
 		// The new layer binds every step, whether the file repeats the plan or leaves it out.
 		if len(narrower.Steps) > 0 && !slices.Equal(narrower.Steps, now.outline.Steps) {
-			err = errors.Join(err, fmt.Errorf("%s has another plan than %s: leave the plan out, or use `intentd reanchor`", intentOf(proposal).File, now.Label()))
+			err = errors.Join(err, fmt.Errorf("%s has another plan than %s: leave the plan out, or use \"intentd reanchor\"", intentOf(proposal).File, now.Label()))
 		}
 		outline := restrict(now.outline, narrower)
 		outline.Env = proposal.Env

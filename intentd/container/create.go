@@ -88,7 +88,7 @@ func (s *Service) found(tx *store.Tx, c store.Container, first draft) (store.Con
 		}
 	}
 	if _, err := tx.Named(c.Name); err == nil {
-		return store.Container{}, fmt.Errorf("container %s %w: choose another name, or `intentd rm %[1]s`", c.Name, ErrNameTaken)
+		return store.Container{}, fmt.Errorf("container %s %w: choose another name, or \"intentd rm %[1]s\"", c.Name, ErrNameTaken)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return store.Container{}, err
 	}

@@ -173,3 +173,12 @@ func expiredError(label string, at time.Time) error {
 }
 
 func clock(at time.Time) string { return at.Local().Format(time.RFC3339) }
+
+// active returns a container's summary, or says why it has ended.
+func (s *Service) active(tx *store.Tx, id string) (store.Container, error) {
+	c, err := tx.Container(id)
+	if err == nil && c.StateAt(s.now()) != store.Active {
+		_, err = s.load(tx, c)
+	}
+	return c, err
+}

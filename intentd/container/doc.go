@@ -7,7 +7,7 @@
 //   - Grant. register.go records an actor in the transaction that reads its epoch, so that it either gets a new epoch
 //     or is waited for. issue.go signs its grants and tickets. remote.go does the same for another machine's actor.
 //   - Follow. A [Holder] is the actor's end, in the files named holder. It sees the store only through a [Source], so a
-//     node runs the same code. progress.go records what it tells.
+//     node runs the same code. news.go answers it, and progress.go records what it tells.
 //   - Wait. wait.go rings each live actor's bell, and returns once all have acknowledged. reap.go buries the dead.
 //
 // The other files list, verify and remove containers.

@@ -12,8 +12,8 @@ const (
 	MaxName = 63
 	// MaxDepth is the length of the longest line of delegates, counting its top.
 	MaxDepth = 32
-	// KeptRuns is how many of the latest unnamed containers, and of a container's finished actors, are kept.
-	KeptRuns = 100
+	// keptRuns is how many of the latest unnamed containers, and of a container's finished actors, are kept.
+	keptRuns = 100
 
 	// suspendPatience allows for writing a large guest to a slow disk.
 	suspendPatience = 5 * time.Minute

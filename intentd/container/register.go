@@ -180,5 +180,5 @@ func (s *Service) logProof(tx *store.Tx, now current, actor store.Actor) error {
 }
 
 func noActor(c store.Container, state, actorID string) error {
-	return fmt.Errorf("container %s has no %s: `intentd ps %[1]s` lists its actors", c.Label(), strings.TrimSpace(state+" actor "+actorID))
+	return fmt.Errorf("container %s has no %s: \"intentd ps %[1]s\" lists its actors", c.Label(), strings.TrimSpace(state+" actor "+actorID))
 }

@@ -12,16 +12,6 @@ import (
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
-// ExportGrant returns the opaque form of a container's current epoch, for a node to carry.
-func (s *Service) ExportGrant(ctx context.Context, ref, step string) ([]byte, error) {
-	now, err := s.read(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	news, err := issue(now, step)
-	return news.Grant, err
-}
-
 // Carriage is a node's request to be an actor under an exported grant.
 type Carriage struct {
 	Grant   []byte
@@ -86,7 +76,7 @@ func stillHolds(carried grant.Claims, admission Admission, mayBeOlder bool) erro
 		return fmt.Errorf("%w: the grant comes from a history that this store doesn't have", lineage.ErrBroken)
 	}
 	if carried.Epoch < now.Epoch && !mayBeOlder {
-		return fmt.Errorf("the grant is stale, as %w: it is of epoch %d, and %s is at epoch %d\n  `intentd grant export %[3]s` writes the current one",
+		return fmt.Errorf("the grant is stale, as %w: it is of epoch %d, and %s is at epoch %d\n  \"intentd grant export %[3]s\" writes the current one",
 			grant.ErrStale, carried.Epoch, admission.Container.Label(), now.Epoch)
 	}
 	return nil
@@ -119,39 +109,4 @@ func (s *Service) outlast(ctx context.Context, actor store.Actor, c store.Contai
 	}
 	actor.Notes = nil
 	return Answer{Actor: actor, Lapsed: true}
-}
-
-// CheckKeys fails if the store is in use with a signing key that this service lacks.
-func (s *Service) CheckKeys(ctx context.Context) error {
-	signers, err := view(ctx, s, (*store.Tx).Signers)
-	if err == nil && len(signers) == 0 {
-		return s.claimStore(ctx)
-	}
-	for _, id := range signers {
-		if _, err := s.keys.Find(id); err != nil {
-			return fmt.Errorf("the store is in use with the signing key %s, which isn't in %s\n  give every replica the same keys", id, s.keysDir())
-		}
-	}
-	return err
-}
-
-// claimStore records the first signer. Of replicas that start together with different keys, only one gets to.
-func (s *Service) claimStore(ctx context.Context) error {
-	key, err := s.PublicKey(ctx, "")
-	if err != nil {
-		return err
-	}
-	err = s.store.Update(ctx, func(tx *store.Tx) error {
-		if err := tx.Exclude("signers"); err != nil {
-			return err
-		}
-		if signers, err := tx.Signers(); err != nil || len(signers) > 0 {
-			return err
-		}
-		return tx.AddSigner(lineage.KeyID(key))
-	})
-	if err != nil {
-		return err
-	}
-	return s.CheckKeys(ctx)
 }

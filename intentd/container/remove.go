@@ -48,7 +48,7 @@ func (s *Service) delete(tx *store.Tx, top store.Container) (tree []store.Contai
 		return nil, nil, err
 	}
 	inUse := func(what string) error {
-		return fmt.Errorf("container %s %w: %s\n  `intentd rm --force %[1]s` revokes and removes it", top.Label(), ErrInUse, what)
+		return fmt.Errorf("container %s %w: %s\n  \"intentd rm --force %[1]s\" revokes and removes it", top.Label(), ErrInUse, what)
 	}
 	for _, c := range tree[1:] {
 		if c.StateAt(s.now()) == store.Active {
@@ -119,7 +119,7 @@ func (s *Service) removeUnused(ctx context.Context, candidates []store.Container
 
 // dropOldRuns keeps unnamed containers, and what dead actors left, from piling up.
 func (s *Service) dropOldRuns(ctx context.Context) error {
-	old, err := view(ctx, s, func(tx *store.Tx) ([]store.Container, error) { return tx.Unnamed(KeptRuns, removeBatch) })
+	old, err := view(ctx, s, func(tx *store.Tx) ([]store.Container, error) { return tx.Unnamed(keptRuns, removeBatch) })
 	if err == nil {
 		_, err = s.removeUnused(ctx, old)
 	}
@@ -129,10 +129,10 @@ func (s *Service) dropOldRuns(ctx context.Context) error {
 // dropOldActors keeps a container's finished actors from piling up.
 func (s *Service) dropOldActors(ctx context.Context, id string) error {
 	finished, err := view(ctx, s, func(tx *store.Tx) ([]store.Actor, error) { return tx.ActorsAt(store.Finished, id) })
-	if err != nil || len(finished) <= KeptRuns {
+	if err != nil || len(finished) <= keptRuns {
 		return err
 	}
-	old := finished[:len(finished)-KeptRuns]
+	old := finished[:len(finished)-keptRuns]
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Lock(id); err != nil {
 			return err

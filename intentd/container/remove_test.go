@@ -90,13 +90,13 @@ func TestFinishedRunsDontPileUp(t *testing.T) {
 	w := newWorld(t)
 	must.Get(w.Create(w.ctx, "named", reading("a")))
 	must.Do(must.Get(w.Start(w.ctx, "", reading("a"), Enrolment{})).Suspended(w.ctx, nil))
-	for run := range KeptRuns + 3 {
+	for run := range keptRuns + 3 {
 		who := Enrolment{Command: []string{fmt.Sprint(run)}}
 		must.Do(must.Get(w.Start(w.ctx, "", reading("a"), who)).Close(0, ""))
 		must.Do(must.Get(w.Join(w.ctx, "named", who)).Close(0, ""))
 	}
 	labels, actors := w.labels(), must.Get(w.Actors(w.ctx, "named"))
-	if len(labels) != 2+KeptRuns || labels[1] != ":suspended" || len(actors) > KeptRuns+1 {
+	if len(labels) != 2+keptRuns || labels[1] != ":suspended" || len(actors) > keptRuns+1 {
 		t.Errorf("kept %d containers, the second %s, and %d actors", len(labels), labels[1], len(actors))
 	}
 	if folders, bells := must.Get(os.ReadDir(w.actorsDir())), must.Get(os.ReadDir(w.bellsDir())); len(folders) != 1 || len(bells) != 0 {
@@ -109,10 +109,10 @@ func TestFinishedRemoteActorsDontPileUp(t *testing.T) {
 	must.Get(w.Create(w.ctx, "top", reading("a")))
 	carriage := Carriage{Grant: must.Get(w.ExportGrant(w.ctx, "top", ""))}
 	running := must.Get(w.Carry(w.ctx, carriage, DefaultLease))
-	for range KeptRuns + 3 {
+	for range keptRuns + 3 {
 		must.Do(w.Tell(w.ctx, must.Get(w.Carry(w.ctx, carriage, DefaultLease)).Hold, Progress{Event: EventExited}))
 	}
-	if actors := must.Get(w.Actors(w.ctx, "top")); len(actors) != KeptRuns+2 || actors[0].ID != running.Hold.Actor {
+	if actors := must.Get(w.Actors(w.ctx, "top")); len(actors) != keptRuns+2 || actors[0].ID != running.Hold.Actor {
 		t.Errorf("kept %d actors, the first %s", len(actors), actors[0].State)
 	}
 }

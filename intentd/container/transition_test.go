@@ -16,6 +16,7 @@ import (
 	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
+	"github.com/intentd/intentd/vsockd/grant"
 )
 
 func TestAuthorityOnlyShrinksDownward(t *testing.T) {
@@ -91,6 +92,10 @@ func TestRevocationIsFinalAndCascades(t *testing.T) {
 			must.Get(w.Verify(w.ctx, ref))
 		}
 		w.fails(failure(w.Terms(w.ctx, "leaf")), "with its ancestor child: done")
+		cause := must.Get(w.Verify(w.ctx, "leaf")).Transitions[1].Cause
+		if _, record, err := w.record(w.ctx, "child"); err != nil || cause != grant.Sum(record.Links[1].Sealed) {
+			t.Errorf("the leaf's revocation doesn't name its parent's as its cause: %v", err)
+		}
 	})
 }
 
@@ -320,6 +325,30 @@ func TestDepthIsLimited(t *testing.T) {
 		must.Get(w.Delegate(w.ctx, fmt.Sprint("level", depth-1), fmt.Sprint("level", depth), reading("a")))
 	}
 	w.fails(failure(w.Delegate(w.ctx, fmt.Sprint("level", MaxDepth), "deeper", reading("a"))), "the limit")
+}
+
+func TestTheLastEpochCanStillBeExportedAndRevoked(t *testing.T) {
+	w := newWorld(t)
+	must.Get(w.Create(w.ctx, "top", reading("a")))
+	must.Get(w.Delegate(w.ctx, "top", "child", reading("a")))
+	now := must.Get(w.read(w.ctx, "child"))
+	must.Do(w.store.Update(w.ctx, func(tx *store.Tx) (err error) {
+		for c, head := now.Container, now.history.Head(); c.Epoch < grant.MaxEpoch-1 && err == nil; {
+			epoch := must.Get(w.sign(c, lineage.Transition{Kind: lineage.Narrow, Previous: head}, now.outline))
+			c, head, err = epoch.Container, grant.Sum(epoch.Link.Sealed), tx.AddEpochs(epoch)
+		}
+		return err
+	}))
+	must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
+	must.Get(w.ExportGrant(w.ctx, "child", ""))
+	w.fails(failure(w.Narrow(w.ctx, "child", reading("a"), 0)), "the limit")
+
+	must.Get(w.Narrow(w.ctx, "top", reading("a"), 0))
+	w.fails(failure(w.Terms(w.ctx, "child")), "could not follow top: it has too many")
+	audit := must.Get(lineage.VerifyExport(lineage.Public(now.key), must.Get(w.Export(w.ctx, "child"))))
+	if len(audit.Transitions) != grant.MaxEpoch+1 {
+		t.Errorf("the record has %d transitions", len(audit.Transitions))
+	}
 }
 
 func TestReanchoringLeavesNoDroppedShareToTheBaseline(t *testing.T) {

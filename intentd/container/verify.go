@@ -2,7 +2,6 @@ package container
 
 import (
 	"context"
-	"crypto/ed25519"
 
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/store"
@@ -58,28 +57,4 @@ func (s *Service) record(ctx context.Context, ref string) (now current, record l
 		return err
 	})
 	return now, record, err
-}
-
-// PublicKey returns the key that signs a container, or with no ref the one that will sign the next.
-func (s *Service) PublicKey(ctx context.Context, ref string) (ed25519.PublicKey, error) {
-	if ref == "" {
-		return public(s.keys.Current())
-	}
-	c, err := s.Get(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	return public(s.keys.Find(c.Signer))
-}
-
-// RotateKey makes a new key sign the containers made from now on, and returns it.
-func (s *Service) RotateKey() (ed25519.PublicKey, error) {
-	return public(s.keys.Rotate())
-}
-
-func public(key ed25519.PrivateKey, err error) (ed25519.PublicKey, error) {
-	if err != nil {
-		return nil, err
-	}
-	return lineage.Public(key), nil
 }

@@ -142,7 +142,7 @@ func only(found []Container, err error, ref string) (Container, error) {
 	case err != nil:
 		return Container{}, err
 	case len(found) == 0:
-		return Container{}, fmt.Errorf("container %.80q %w: `intentd ps` lists them", ref, ErrNotFound)
+		return Container{}, fmt.Errorf("container %.80q %w: \"intentd ps\" lists them", ref, ErrNotFound)
 	case len(found) > 1:
 		return Container{}, fmt.Errorf("several containers' ids start with %q: type more of it", ref)
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -73,7 +74,11 @@ func (f *sqliteFile) address() string {
 
 // setUp holds a lock on the folder, since SQLite doesn't make a change of journal mode wait its turn.
 func (f *sqliteFile) setUp(ctx context.Context, store *Store) error {
-	folder, err := lockFolder(filepath.Dir(f.name))
+	folder := flock.New(filepath.Dir(f.name), flock.SetFlag(os.O_RDONLY))
+	err := os.MkdirAll(folder.Path(), 0o700)
+	if err == nil {
+		err = folder.Lock()
+	}
 	if err != nil {
 		return store.failed(err)
 	}
@@ -96,20 +101,6 @@ func (f *sqliteFile) setUp(ctx context.Context, store *Store) error {
 		}
 	}
 	return store.migrate(ctx, "SELECT count(*) FROM sqlite_schema WHERE name = 'migrations'")
-}
-
-func lockFolder(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX); err != nil {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return folder, nil
 }
 
 func (f *sqliteFile) String() string { return f.name }
