@@ -13,8 +13,8 @@ import (
 	"github.com/intentd/intentd/vmtest/harness"
 )
 
-// client is a guest's program that runs each line of its input, and then says so.
-const client = `import http.client, itertools, socket, sys
+// httpClient is a guest's program that runs each line of its input, and then says so.
+const httpClient = `import http.client, itertools, socket, sys
 def connect(): return http.client.HTTPConnection("host.internal", int(sys.argv[1]))
 def get(server, size=0, headers={}, body=None):
     server.request("GET", f"/files/{size}", body, headers)
@@ -27,7 +27,7 @@ for line in sys.stdin:
     print("done", flush=True)
 `
 
-// startClient runs client beside a server of as many random bytes as a path says, and returns a maker of its jobs.
+// startClient runs httpClient beside a server of as many random bytes as a path says, and returns a maker of its jobs.
 // HOST in the rules stands for that server.
 func startClient(b *testing.B, rules string, env ...string) func(name, python string) job {
 	noise := make([]byte, 1<<20)
@@ -46,7 +46,7 @@ func startClient(b *testing.B, rules string, env ...string) func(name, python st
 	u := harness.NewUser(b, strings.ReplaceAll(intent, "HOST", "host.internal:"+port))
 	u.Env = append(u.Env, env...)
 	u.Intentd("trust").Expect(0)
-	python := u.Start("run", "--rm", "--", "python3", "-c", client, port)
+	python := u.Start("run", "--rm", "--", "python3", "-c", httpClient, port)
 	do := func(line string) {
 		python.Say(line)
 		python.Stdout.Await("done\n")

@@ -21,15 +21,6 @@ deny:
   write: ["**/*.lock", ./.github/workflows]
 `
 
-// numbered repeats a format, which may use %[1]d, for each number below count.
-func numbered(count int, format string) string {
-	var text strings.Builder
-	for i := range count {
-		fmt.Fprintf(&text, format, i)
-	}
-	return text.String()
-}
-
 // inRepository returns a user whose workspace is a git repository, with ten source files to a folder.
 func inRepository(b *testing.B, intent string, files int) *harness.User {
 	u := harness.NewUser(b, intent)
@@ -78,7 +69,7 @@ func BenchmarkDeniedPaths(b *testing.B) {
 
 func BenchmarkDeniedPatterns(b *testing.B) {
 	growIntent(b, 30, "write ./a", func(size int) string {
-		return "use: [shell, git]\nallow: {write: [.]}\ndeny:\n  read:\n" + numbered(size/2, "  - '**/*.%dkey'\n  - '**/token%[1]d'\n")
+		return "use: [shell, git]\nallow: {write: [.]}\ndeny:\n  read:\n" + numbered(size/2, "  - '**/*.%dkey'\n  - '**/token%d'\n")
 	})
 }
 
@@ -95,14 +86,14 @@ func BenchmarkProgramNames(b *testing.B) {
 
 func BenchmarkAllowedHosts(b *testing.B) {
 	grow(b, 30, func(b *testing.B, size int) []job {
-		u := harness.NewUser(b, "allow:\n  connect:\n"+numbered(size/2, "  - api%d.example.com\n  - '*.cdn%[1]d.example.org'\n"))
+		u := harness.NewUser(b, "allow:\n  connect:\n"+numbered(size/2, "  - api%d.example.com\n  - '*.cdn%d.example.org'\n"))
 		return []job{command(u, "check", "check"), command(u, "why", "why", "connect", "api0.example.com"), command(u, "trust", "trust")}
 	})
 }
 
 func BenchmarkDeclaredOperations(b *testing.B) {
 	growIntent(b, 30, "read /usr", func(size int) string {
-		return "operations:\n" + numbered(size, "  op%d: {object: 'db.query(table=\"t%[1]d\")', verbs: [read], ceilings: {calls: 9}}\n")
+		return "operations:\n" + numbered(size, "  op%d: {object: 'db.query(table=\"t%d\")', verbs: [read], ceilings: {calls: 9}}\n")
 	})
 }
 
@@ -118,7 +109,7 @@ func BenchmarkPlanSteps(b *testing.B) {
 	growIntent(b, 10, "--step s0 write ./out/0/a", func(size int) string {
 		return "use: [git]\ndeny: {read: ['**/.env']}\nallow:\n  write:\n" + numbered(size, "  - ./out/%d\n") +
 			"  connect:\n" + numbered(size, "  - api%d.example.com\n") +
-			"plan:\n" + numbered(size, "  s%d: {allow: {write: ./out/%[1]d, connect: api%[1]d.example.com}}\n")
+			"plan:\n" + numbered(size, "  s%d: {allow: {write: ./out/%d, connect: api%d.example.com}}\n")
 	})
 }
 
