@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,8 +104,22 @@ func standingCeilings() ([]string, error) {
 				found = append(found, file)
 			}
 		}
+		err = cmp.Or(err, noMisnamedCeiling(folder))
 	}
 	return found, err
+}
+
+var nearlyCeiling = regexp.MustCompile(`(?i)^ceilings?(\.(ya?ml|json|txt))*$`)
+
+// noMisnamedCeiling refuses a file that was surely meant to be the ceiling, and would otherwise bound nothing.
+func noMisnamedCeiling(folder string) error {
+	entries, _ := os.ReadDir(folder) // Most machines have no such folder.
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && nearlyCeiling.MatchString(name) && !slices.Contains(ceilingNames, name) {
+			return fmt.Errorf("%s would be ignored: rename it to %s, or move it elsewhere", path.Join(folder, name), ceilingNames[0])
+		}
+	}
+	return nil
 }
 
 func (h *host) bound(layer refine.Layer, env Environment, named []string) (layers []refine.Layer, files []string, err error) {

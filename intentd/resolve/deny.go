@@ -15,8 +15,10 @@ type denial struct {
 	roots []string
 	// programFolders are searched for a program's hard links.
 	programFolders []string
-	guarded        map[string]bool
-	note           func(rule refine.Rule, format string, args ...any)
+	// looks has the entries of some folders, by their look.
+	looks   map[string]map[string][]string
+	guarded map[string]bool
+	note    func(rule refine.Rule, format string, args ...any)
 }
 
 // rules returns a deny rule once for each name of what it covers, and the guards that keep those names honest.

@@ -187,22 +187,39 @@ func (r *resolver) denial() *denial {
 			r.roots = append(r.roots, share.Base)
 		}
 	}
-	return &denial{host: r.host, roots: r.roots, programFolders: r.everyPath(), guarded: map[string]bool{}, note: r.note}
+	return &denial{
+		host: r.host, roots: r.roots, programFolders: r.everyPath(), note: r.note,
+		looks: map[string]map[string][]string{}, guarded: map[string]bool{},
+	}
 }
 
 func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 	if !namesPath(rule) {
 		return []refine.Rule{rule}, nil
 	}
-	if isBareName(rule.Key, rule.Text) {
+	var rules []refine.Rule
+	for _, text := range encodings(rule.Text) {
+		more, err := r.denyPath(d, rule, text)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, more...)
+	}
+	return rules, nil
+}
+
+func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.Rule, error) {
+	if isBareName(rule.Key, text) {
 		var rules []refine.Rule
-		literal, glob := splitGlob(rule.Text)
-		for _, folder := range d.programFolders {
-			rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
+		for _, name := range slices.Compact([]string{text, strings.ToLower(text)}) {
+			literal, glob := splitGlob(name)
+			for _, folder := range d.programFolders {
+				rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
+			}
 		}
 		return rules, nil
 	}
-	literal, glob, err := r.split(rule.Text, true)
+	literal, glob, err := r.split(text, true)
 	if err != nil {
 		return nil, err
 	}
@@ -213,5 +230,5 @@ func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 	if strings.ContainsAny(rule.Text, "[{") && !r.has(target.String()) {
 		r.note(rule, "[ and { are ordinary characters in a path: only *, ? and ** are wildcards")
 	}
-	return d.rules(rule, literal, glob), nil
+	return d.withLookalikes(rule, literal, glob), nil
 }

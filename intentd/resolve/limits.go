@@ -16,6 +16,9 @@ const (
 	// folderCost is what opening a folder counts for, in entries.
 	folderCost = 20
 
+	// maxLookalikes bounds the other spellings that are followed for one deny.
+	maxLookalikes = 16
+
 	maxNotes = 20
 	// MaxKeptText is the size of the largest file whose text a layer keeps. Each epoch stores it again.
 	MaxKeptText = 128 << 10

@@ -51,8 +51,12 @@ func readEnv(n node) ([]Variable, error) {
 
 // assignments respells a mapping of variables as a list.
 func assignments(mapping node) (node, error) {
+	entries, err := mapping.entries()
+	if err != nil {
+		return node{}, err
+	}
 	list := node{kind: yaml.SequenceNode}
-	for _, entry := range mapping.children {
+	for _, entry := range entries {
 		text := entry.key
 		if !entry.empty() {
 			value, err := entry.text()

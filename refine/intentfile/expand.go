@@ -17,10 +17,11 @@ type expansion struct {
 
 // place is where in the file a value stands.
 type place struct {
-	key     string
-	keyLine int
-	depth   int
-	inDeny  bool
+	key       string
+	keyLine   int
+	keyQuoted bool
+	depth     int
+	inDeny    bool
 }
 
 func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
@@ -40,9 +41,11 @@ func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
 		return node{}, errorAt(source.Line, "YAML takes %s for a tag: put a value that starts with ! in quotes", source.Tag)
 	case source.Anchor != "" && source.Kind == yaml.ScalarNode && source.Value == "":
 		return node{}, errorAt(source.Line, "YAML takes &%s for an anchor: put a value that starts with & in quotes", source.Anchor)
+	case swallowsDeny(source):
+		return node{}, errorAt(source.Line, "a deny has become part of the text that starts here: close its quotes, or indent the deny less")
 	}
 	n := node{
-		kind: source.Kind, key: at.key, keyLine: at.keyLine, line: source.Line,
+		kind: source.Kind, key: at.key, keyLine: at.keyLine, keyQuoted: at.keyQuoted, inDeny: at.inDeny, line: source.Line,
 		value: source.Value, quoted: source.Kind == yaml.ScalarNode && source.Style != 0, anchored: source.Anchor != "",
 	}
 	n.folded = e.folded(source)
@@ -60,7 +63,7 @@ func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
 
 // folded skips a very long line, where the search for each of its values would take quadratic time.
 func (e *expansion) folded(source *yaml.Node) bool {
-	if source.Style != 0 || !strings.Contains(source.Value, " ") || source.Line > len(e.lines) {
+	if source.Style&^yaml.FoldedStyle != 0 || !strings.Contains(source.Value, " ") || source.Line > len(e.lines) {
 		return false
 	}
 	line := e.lines[source.Line-1]
@@ -86,7 +89,7 @@ func (e *expansion) mapping(source *yaml.Node, at place) ([]node, error) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, errorAt(key.Line, "a key must be plain text")
 		}
-		inner := place{key: key.Value, keyLine: key.Line, depth: at.depth, inDeny: at.inDeny || isDeny(key.Value)}
+		inner := place{key: key.Value, keyLine: key.Line, keyQuoted: key.Style != 0, depth: at.depth, inDeny: at.inDeny || isDeny(key.Value)}
 		entry, err := e.expand(source.Content[i+1], inner)
 		if err != nil {
 			return nil, err
@@ -107,7 +110,7 @@ func (e *expansion) mapping(source *yaml.Node, at place) ([]node, error) {
 // merge adds the entries of "<<" that the mapping doesn't have itself. It refuses to let one hide a deny.
 func merge(entries, sources []node, lines map[string]int, at place) ([]node, error) {
 	for _, source := range sources {
-		inherited, err := source.entries()
+		inherited, err := source.mapping()
 		if err != nil {
 			return nil, err
 		}
@@ -129,5 +132,7 @@ func holdsDeny(n node) bool {
 	return isDeny(n.key) || slices.ContainsFunc(n.children, holdsDeny)
 }
 
-// isDeny counts a limit on HTTP requests too, since losing one also allows more.
-func isDeny(key string) bool { return fold(key) == "deny" || fold(key) == "http" }
+// isDeny counts limits on HTTP requests and constraints too, since losing one also allows more.
+func isDeny(key string) bool {
+	return slices.Contains([]string{"deny", "http", "constraints"}, fold(key))
+}

@@ -16,13 +16,15 @@ import (
 type node struct {
 	kind yaml.Kind
 	// key is the key that the value stands under, and keyLine that key's line. A list's items have the list's.
-	key     string
-	keyLine int
-	line    int
+	key       string
+	keyLine   int
+	keyQuoted bool
+	line      int
 
 	value    string
 	quoted   bool
 	anchored bool
+	inDeny   bool
 	// folded marks a value that YAML has joined from several lines.
 	folded bool
 	// children are a list's items, or a mapping's values in the file's order.
@@ -109,8 +111,18 @@ func (n node) texts() ([]string, error) {
 	return texts, err
 }
 
-// entries returns the values of a mapping whose keys are the author's to choose. No key is repeated.
+// entries returns the values of a mapping whose keys are the author's to choose.
 func (n node) entries() ([]node, error) {
+	for _, entry := range n.children {
+		if err := strayDeny(entry); err != nil {
+			return nil, err
+		}
+	}
+	return n.mapping()
+}
+
+// mapping returns a mapping's values. No key is repeated.
+func (n node) mapping() ([]node, error) {
 	if n.kind != yaml.MappingNode && !n.empty() {
 		return nil, n.errorf("%s takes \"key: value\" lines, with a space after each colon and no dash before", n.key)
 	}
@@ -119,7 +131,7 @@ func (n node) entries() ([]node, error) {
 
 // fields reads a mapping whose keys are ours, in any letter case. An unknown or repeated key is an error.
 func (n node) fields(known readers) error {
-	entries, err := n.entries()
+	entries, err := n.mapping()
 	if err != nil {
 		return err
 	}
@@ -146,7 +158,7 @@ func explainUnknown(key string, known readers) string {
 	case slices.Contains(refine.KeyNames(), key):
 		return "indent it under allow or deny"
 	case key == "allow" || key == "deny":
-		return "it is indented too far"
+		return indentedTooFar
 	default:
 		return Suggest(key, slices.Collect(maps.Keys(known)))
 	}

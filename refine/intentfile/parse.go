@@ -22,12 +22,19 @@ func (f *File) parse(content []byte) (node, error) {
 		return node{}, err
 	}
 	f.Text = string(text)
+	e := expansion{lines: strings.Split(f.Text, "\n")}
+	if err := checkLines(e.lines); err != nil {
+		return node{}, err
+	}
 	document, err := onlyDocument(text)
 	if err != nil {
 		return node{}, err
 	}
-	e := expansion{lines: strings.Split(f.Text, "\n")}
-	return e.expand(document, place{key: "the file", keyLine: 1})
+	root, err := e.expand(document, place{key: "the file", keyLine: 1})
+	if err != nil {
+		return node{}, err
+	}
+	return withoutDefinitions(root)
 }
 
 // decode returns UTF-8 text that YAML and a person reading it divide into the same lines.
@@ -87,7 +94,7 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`^ *\t[ \t]*[^ \t#]`), "this line is indented with a tab: YAML takes spaces only"},
-	{regexp.MustCompile(`(^ *|[:-])\x{a0}`), "this line has a no-break space where YAML needs a plain one: retype it"},
+	{regexp.MustCompile(`[:-]\x{a0}`), noBreakSpace},
 	{regexp.MustCompile("^```"), "this line is a Markdown fence: remove it"},
 	{regexp.MustCompile(`^[^#"']*(?:[\[,]\s*|[:-]\s+)\*(?:[*./:\]\s]|$|\w*[*./])`), `a value that starts with * needs quotes, such as "**/.env"`},
 	{regexp.MustCompile(`^[^#"']*[\[{][^\]"'#]*\?`), `within [ ] or { }, a value with a ? needs quotes, such as "./log?"`},

@@ -1,6 +1,7 @@
 package intentfile
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ func readPlan(n node) ([]Step, error) {
 	steps := map[string]Step{}
 	for _, entry := range n.children {
 		step, err := readStep(entry, n.kind == yaml.MappingNode)
-		if err != nil {
+		if err = cmp.Or(strayDeny(entry), err); err != nil {
 			return nil, err
 		}
 		if first, repeated := steps[step.Name]; repeated {

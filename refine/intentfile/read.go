@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/intentd/intentd/refine"
@@ -18,10 +17,6 @@ func Read(name string, content []byte) (*File, error) {
 	file := &File{Name: name, Objective: path.Base(name), Rules: Rules{Lines: refine.Lines{Allow: 1}}}
 	root, err := file.parse(content)
 	if err == nil {
-		// A key that starts with x- is a place to define anchors.
-		root.children = slices.DeleteFunc(root.children, func(entry node) bool {
-			return strings.HasPrefix(entry.key, "x-") && entry.anchored
-		})
 		err = cmp.Or(root.fields(file.readers()), file.checkSecrets())
 	}
 	if err != nil {

@@ -109,6 +109,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"folded objective":  replace("Prepare the", ">\n  Prepare\n  the"),
 		"empty key":         replace("deny:\n", "deny:\n  write:\n"),
 		"anchored list":     "x-tools: &tools [/bin/ls]\n" + replace("/bin/ls,", "*tools,"),
+		"anchored deny":     "x-base:\n  deny: &denied {read: ['**/.env']}\n" + replace("deny:\n"+`  read: ["**/.env"]`, "deny: *denied"),
+		"commented deny":    replace("deny:\n", "# deny:\n#   read: [./old]\ndeny:\n"),
 		"merge key":         "x-base: &base {read: ['**/.env']}\n" + replace(`read: ["**/.env"]`, "<<: *base"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -122,7 +124,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestPathsStayAsWritten(t *testing.T) {
 	for written, want := range map[string]string{
 		"~": "~", "[~]": "~", "no": "no", "1e3": "1e3", "007": "007", "2027-01-02": "2027-01-02",
-		"./My Documents/café/": "./My Documents/café/", "./Q3 - Sales": "./Q3 - Sales", "./a[1]{b}": "./a[1]{b}", `"./a, ./b"`: "./a, ./b", "./$x": "./$x",
+		"./My Documents/café/": "./My Documents/café/", "./Q3 - Sales": "./Q3 - Sales", "./a[1]{b}": "./a[1]{b}", `"Smith, John"`: "Smith, John", "./$x": "./$x",
+		"./routes/$id.tsx": "./routes/$id.tsx", "./Bob's/Ann’s": "./Bob's/Ann’s", "./a # and b": "./a", "./São Paulo": "./São Paulo",
 	} {
 		if got := mustRead(t, "deny:\n  read: "+written).Deny; len(got) != 1 || got[0].Text != want {
 			t.Errorf("%s: got %v, want %q", written, got, want)
@@ -162,6 +165,37 @@ func TestMistakesNameTheirCauseAndLine(t *testing.T) {
 		{"deny:\n  read:\n    -./a", 3, "several values"},
 		{"deny:\n  exec: curl wget", 2, "several values"},
 		{"deny:\n  read:\n    a\n    b", 3, "several values"},
+		{"deny:\n  exec: curl,wget", 2, "several values"},
+		{"deny:\n  read: secrets keys", 2, "several values"},
+		{"deny:\n  read:\n    – secrets", 3, "several values"},
+		{"deny:\n  read: '**/.env, **/*.pem'", 2, "several values"},
+		{"deny:\n  read: ['.env, .npmrc']", 2, "several values"},
+		{"deny:\n  read: ./a\u00a0./b", 2, "several values"},
+		{"deny:\n  read: >-\n    ./a\n    b", 2, "several values"},
+		{"deny:\n  exec: ['git push']", 2, "its arguments"},
+		{"deny:\n  exec: [/bin/rm -rf /]", 2, "several values"},
+		{"deny:\n  exec: [/usr/bin/git push]", 2, "its arguments"},
+		{"deny:\n  read: ./keys\\prod", 2, "with /"},
+		{"deny:\n  read: \"./keys\\test\"", 2, "with /"},
+		{"deny:\n  read: ./My\\ Documents", 2, "before a space"},
+		{"deny:\n  read: C:/keys", 2, "drive letter"},
+		{"deny:\n  read: /home/$USER/.ssh", 2, "variables"},
+		{"deny:\n  read: ~/\"My Documents\"", 2, "whole path"},
+		{"deny:\n  read: [./a”]", 2, "straight quotes"},
+		{"deny:\n  read: './a '", 2, "ends in a space"},
+		{"deny:\n  read: ./se\u00adcrets", 2, "invisible"},
+		{"deny:\n  read: ./caf\ufffd", 2, "accents"},
+		{"deny:\n  read: ./cafÃ©", 2, "accents"},
+		{"deny:\n\u00a0\u00a0read: ./a", 2, "no-break space"},
+		{"allow: {}\ndeny\uff1a\n  read: ./a", 2, "full-width colon"},
+		{"allow:\n  write: .\n# deny:\n  read: ./a", 4, "line 3 is commented out"},
+		{"objective: >\n  Tidy up\n  deny:\n    read: ./a", 1, "part of the text"},
+		{"objective: 'Tidy up\ndeny:\n  read: ./a\n# that was all'", 1, "part of the text"},
+		{"env:\n  A: b\n  deny:\n  read: ./a", 3, "indented too far"},
+		{"plan:\n  a:\n  deny:\n    read: ./a", 3, "indented too far"},
+		{"x-a:\n  tools: &a [ls]\n  deny:\n    read: ./a", 4, "nothing uses it"},
+		{"x-a: &a {deny: {read: ./a}}\nallow: {}", 1, "nothing uses it"},
+		{"x-a: &a {constraints: internal-only}\n<<: *a\nconstraints: []", 3, "would replace"},
 		{"deny:\n  read: |\n    ./a\n    ./b\n", 2, "line break"},
 		{"deny:\n  read:\n    - #secret", 3, "empty value"},
 		{"deny:\n  read: !./a", 2, "tag"},
@@ -173,6 +207,7 @@ func TestMistakesNameTheirCauseAndLine(t *testing.T) {
 		{"deny:\n  read: ./a\u200b", 2, "U+200B"},
 		{"deny:\n  read: ./a\u00a0", 2, "no-break space"},
 		{"objective: x\nexpires:\u00a02h\nallow:", 2, "no-break space"},
+		{"objective:\u00a0x\nexpires: 2h", 1, "no-break space"},
 		{"```yaml\nallow:\n```", 1, "Markdown fence"},
 		{"# note\u2028deny: {}", 1, "U+2028"},
 		{"deny:\n  read: ./caf\xe9", 2, "UTF-8"},
@@ -202,6 +237,46 @@ func TestMistakesNameTheirCauseAndLine(t *testing.T) {
 		if !ok || located.File != "intent.yaml" || located.Line != test.line || !strings.Contains(err.Error(), test.cause) {
 			t.Errorf("%q:\n got %v\nwant line %d and %q", test.content, err, test.line, test.cause)
 		}
+	}
+}
+
+func TestTheWordDenyCanStillBeAName(t *testing.T) {
+	file := mustRead(t, "objective: |\n  List what we deny: all\ndeny:\n  read: ./a\nenv: {DENY: 1, 'deny': }")
+	if len(file.Deny) != 1 || len(file.Env) != 2 {
+		t.Errorf("got %v and %v", file.Deny, file.Env)
+	}
+}
+
+// Each of the deny's lines is indented in each way, after each kind of section.
+func TestNoIndentationLosesADeny(t *testing.T) {
+	indents := []string{"", " ", "  ", "    ", "      ", "\t", "\u00a0\u00a0"}
+	for _, above := range []string{
+		"objective: Tidy up", "objective: >\n  Tidy up", "expires: 1h", "use:\n  - shell", "allow:", "allow:\n  write:\n    - .",
+		"env:", "env:\n  A: b", "env:\n  - A", "env:\n  A: |\n    b", "cache:", "http:\n  a.example: GET", "secrets:\n  A: a.example",
+		"operations:\n  a:\n    object: a.b\n    verbs: c\n    scopes:", "tools:\n  a:\n    arguments:\n      p: read",
+		"servers:\n  a:\n    command:\n      - a", "may mint:", "x-a: &a\n  b: c", "plan:\n  a:\n    arguments:",
+	} {
+		for choice := range len(indents) * len(indents) * len(indents) {
+			indent := func(line int) string {
+				return indents[choice/[]int{1, len(indents), len(indents) * len(indents)}[line]%len(indents)]
+			}
+			content := fmt.Sprintf("%s\n%sdeny:\n%sread:\n%s- ./key\n", above, indent(0), indent(1), indent(2))
+			file, err := Read("f", []byte(content))
+			if err == nil {
+				_, err = file.Bind(file.Operations)
+			}
+			if err != nil {
+				continue
+			}
+			denies := file.Deny
+			for _, step := range file.Plan {
+				denies = append(denies, step.Deny...)
+			}
+			if len(denies) != 1 || denies[0].Text != "./key" {
+				t.Errorf("the deny is lost from %q", content)
+			}
+		}
+		mustRead(t, above+"\ndeny:\n  read:\n  - ./key\n")
 	}
 }
 

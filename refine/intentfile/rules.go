@@ -2,8 +2,6 @@ package intentfile
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,8 +30,8 @@ func readRules(section node, rules *[]refine.Rule, lines map[refine.Key]int, den
 		known[key.String()] = func(n node) error {
 			lines[key] = n.keyLine
 			return n.eachText(func(text string, item node) error {
-				if !item.quoted && looksJoined(key, text, item) {
-					return fmt.Errorf("%q looks like several values: write [a, b] with commas, or put the one value in quotes", text)
+				if looksJoined(key, item, deny) {
+					return joinedError(text, deny)
 				}
 				rule, err := ParseRule(key, text, deny)
 				rule.Line = item.line
@@ -43,14 +41,6 @@ func readRules(section node, rules *[]refine.Rule, lines map[refine.Key]int, den
 		}
 	}
 	return section.fields(known)
-}
-
-// joined matches what YAML makes of a list that lacks its brackets, a comma, or the space after a dash.
-var joined = regexp.MustCompile(`[,;](\s|\.|~|/|\*|$)|\s(\.{0,2}/|~/|\*|\.\w)|^-|\w#\s`)
-
-func looksJoined(key refine.Key, text string, item node) bool {
-	bareNames := key == refine.Exec && strings.Contains(text, " ") && !strings.Contains(text, "/")
-	return bareNames || item.folded || joined.MatchString(text)
 }
 
 // ParseRule reads one target of a key.
@@ -64,7 +54,7 @@ func ParseRule(key refine.Key, text string, deny bool) (refine.Rule, error) {
 			err = errors.New(`"readable" can only be allowed: to run fewer programs, name them under allow`)
 		}
 	case key.TakesPath():
-		err = checkPath(text)
+		err = checkPath(key, text, deny)
 	case key.TakesEndpoint():
 		rule.Endpoint, err = refine.ParseEndpoint(key, text, deny)
 	default:
@@ -73,42 +63,6 @@ func ParseRule(key refine.Key, text string, deny bool) (refine.Rule, error) {
 		}
 	}
 	return rule, err
-}
-
-// misspellings would be legal names of files, but are far more often something that we don't expand.
-// Taken literally they would leave a deny matching nothing.
-var misspellings = []struct {
-	pattern *regexp.Regexp
-	advice  string
-}{
-	{regexp.MustCompile(`^(\$|%\w+%)`), "variables aren't expanded: write ~ for the home folder and . for the workspace"},
-	{regexp.MustCompile(`^~[^/]`), "~ stands only for your own home folder: write the path in full"},
-	{regexp.MustCompile(`^(\.{1,2}|\*\*|[A-Za-z]:)\\`), "separate folders with /"},
-	{regexp.MustCompile("^[“”„‘’«`]"), `use straight quotes (")`},
-	{regexp.MustCompile(`^[a-z]+://`), "write a path, not a URL"},
-	{regexp.MustCompile(`^!`), "a rule can't be negated"},
-	{regexp.MustCompile(`^[\s\p{Zs}]`), "it starts with a space"},
-}
-
-func checkPath(text string) error {
-	switch {
-	case text == "":
-		return errors.New("the path is empty: write . for the workspace")
-	case len(text) > refine.MaxPath:
-		return fmt.Errorf("the path is longer than %d bytes", refine.MaxPath)
-	case strings.ContainsAny(text, "\x00\n"):
-		return fmt.Errorf("%q holds a line break or a NUL: give each path its own item in a list", text)
-	case strings.HasSuffix(text, "\u00a0"):
-		return fmt.Errorf("%q ends in a no-break space: remove it", text)
-	case text[0] == '/' || strings.HasPrefix(text, "./"):
-		return nil
-	}
-	for _, misspelling := range misspellings {
-		if misspelling.pattern.MatchString(text) {
-			return fmt.Errorf("%q: %s (or start with ./ if a file really has that name)", text, misspelling.advice)
-		}
-	}
-	return nil
 }
 
 // ParseKey reads the name of a key under allow and deny.
