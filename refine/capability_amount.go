@@ -46,7 +46,7 @@ func ParseCeiling(name, text string) (Amount, error) { return parseQuantity(name
 func ParseAmount(name, text string) (Amount, error) { return parseQuantity(name, text, true) }
 
 func parseQuantity(name, text string, roundUp bool) (Amount, error) {
-	exact, ok := exactQuantity(name, strings.TrimSpace(text))
+	exact, ok := exactQuantity(name, strings.Join(strings.Fields(text), " "))
 	if !ok || name == Calls && !exact.IsInt() {
 		example := map[string]string{Calls: "a whole number", Size: "a size such as 512KB or 1.5MB", Time: "a time such as 90s or 2h"}[name]
 		if example == "" {
@@ -66,8 +66,8 @@ func parseQuantity(name, text string, roundUp bool) (Amount, error) {
 
 func exactQuantity(name, text string) (*big.Rat, bool) {
 	if name == Time {
-		duration, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-		return big.NewRat(int64(duration), 1), err == nil && duration >= 0
+		duration, ok := ParseDuration(text)
+		return big.NewRat(int64(duration), 1), ok
 	}
 	parts := quantitySyntax().FindStringSubmatch(strings.ToUpper(text))
 	if parts == nil {

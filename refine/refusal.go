@@ -89,7 +89,7 @@ func (r *Refusal) Error() string {
 // spelled quotes a rule that YAML would take apart, such as ./app/[id]. Other keys' values are YAML already.
 func (f *Fix) spelled() string {
 	shown := Printable(f.Value)
-	if strings.HasPrefix(f.Key, "allow.") && (strings.ContainsAny(shown, ",[]{}#?") || strings.Contains(shown+" ", ": ") || strings.HasSuffix(shown, " ")) {
+	if strings.HasPrefix(f.Key, "allow.") && (strings.ContainsAny(f.Value, `,;[]{}#?\`) || strings.Contains(shown+" ", ": ") || strings.HasSuffix(shown, " ")) {
 		return scalar(shown)
 	}
 	return shown

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/intentd/intentd/intentd/resolve"
@@ -48,7 +49,7 @@ func printAuthority(w io.Writer, intent *resolve.Intent, status trust.Status) er
 	s.row("workspace", intent.Workspace)
 	s.row("image", strings.Fields(intent.Image)...)
 	if lifetime := intent.File.Expires; lifetime > 0 {
-		s.row("expires", lifetime.String(), "after it is committed")
+		s.row("expires", spellDuration(lifetime), "after it is committed")
 	}
 	s.layer(intent.Layer)
 	for _, variable := range intent.Env {
@@ -115,6 +116,11 @@ func (s sheet) layer(layer refine.Layer) {
 			s.row("may mint", minter.Name+":", bound.String(), onLine(bound.Line))
 		}
 	}
+}
+
+// spellDuration leaves out the zeros of "2h0m0s".
+func spellDuration(length time.Duration) string {
+	return strings.Replace(strings.Replace(length.String(), "m0s", "m", 1), "h0m", "h", 1)
 }
 
 func onLine(line int) string { return fmt.Sprintf("(line %d)", line) }

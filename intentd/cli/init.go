@@ -7,6 +7,7 @@ import (
 
 	"github.com/intentd/intentd/intentd/draft"
 	"github.com/intentd/intentd/intentd/resolve"
+	"github.com/intentd/intentd/intentd/trust"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -34,6 +35,11 @@ with the presets that they call for. It runs nothing, and never writes over a fi
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "wrote %s:\n\n%s\n\"intentd check\" shows all that it allows.\n",
 			refine.Printable(request.File), starter.Bytes())
+		if intent, err := resolve.Load(*request); err == nil {
+			if status, _ := trust.Check(intent); !status.MayRun() {
+				fmt.Fprintln(cmd.OutOrStdout(), `It reaches beyond the workspace, so a run will ask first. In a script, run "intentd trust".`)
+			}
+		}
 		return nil
 	}
 	return failsWith(statusBadInput, cmd)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/intentd/intentd/refine/intentfile"
+	"github.com/intentd/intentd/refine"
 )
 
 // timeFlag adds a flag that takes a length of time as an intent's expires does, or 0.
@@ -29,10 +29,7 @@ func (v *timeValue) String() string {
 }
 
 func (v *timeValue) Set(text string) error {
-	length, ok := intentfile.ParseDuration(text)
-	if exact, err := time.ParseDuration(text); err == nil { // which has 0, and the units below a millisecond
-		length, ok = exact, exact >= 0
-	}
+	length, ok := refine.ParseDuration(text)
 	if !ok {
 		return errors.New("not a length of time")
 	}

@@ -15,10 +15,7 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-const (
-	secrets   = "**/.env"
-	lineWidth = 100
-)
+const secrets = "**/.env"
 
 // Draft is an intent file in the making. Its targets are spelled as rules.
 type Draft struct {

@@ -70,6 +70,21 @@ func wantAdmitted(t *testing.T, d *Draft, accesses []refine.Access) {
 	}
 }
 
+func TestLessonRemembersOnlySoMuch(t *testing.T) {
+	workspace, _ := enter(t)
+	lesson, err := NewLesson(resolve.Request{}, Draft{}, []string{"make"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lesson.room = accessBytes + len(workspace+"/a")
+	for i, name := range []string{"/a", "/a", "/b", "/c"} {
+		lesson.Saw(refine.Access{Key: refine.Read, Path: workspace + name})
+		if _, _, err := lesson.Draft(); (err == nil) != (i < 2) || len(lesson.seen) > 2 {
+			t.Errorf("after %s: %d accesses are kept, and the error is %v", name, len(lesson.seen), err)
+		}
+	}
+}
+
 func TestLessonDraftsASmallIntentThatAdmitsTheRun(t *testing.T) {
 	files := []string{"Makefile", "docs/a b.md", "docs/unread.md", "out/app", "out/app.o"}
 	for i := range maxSiblings + 1 {

@@ -20,6 +20,8 @@ type Lesson struct {
 
 	named Draft
 	seen  map[refine.Access]bool
+	// room is what is left of maxSeenBytes.
+	room int
 }
 
 // NewLesson prepares to learn a command. Of the host it opens the workspace, and the presets and rules in named.
@@ -41,7 +43,7 @@ func NewLesson(request resolve.Request, named Draft, command []string) (*Lesson,
 	against := intent.Authority()
 	against.Layers[0].Allow = slices.DeleteFunc(slices.Clone(intent.Layer.Allow), func(rule refine.Rule) bool { return rule.Preset == "" })
 	policy, err := refine.Compile(against)
-	return &Lesson{Intent: intent, Against: policy, named: named, seen: map[refine.Access]bool{}}, err
+	return &Lesson{Intent: intent, Against: policy, named: named, seen: map[refine.Access]bool{}, room: maxSeenBytes}, err
 }
 
 // Saw takes one access, on the guest's word. It isn't safe for concurrent use.
@@ -53,10 +55,13 @@ func (l *Lesson) Saw(access refine.Access) {
 	if access.Interpreter { // It needs only to be readable.
 		access.Key, access.Interpreter = refine.Read, false
 	}
+	if l.room < 0 {
+		return
+	}
 	// What no rule could allow, such as what the baseline denies, has no fix.
 	if refusal := l.Against.Refine(access); refusal != nil && refusal.Fix != nil {
-		if access.Key.UnmarshalText([]byte(refusal.Action)) == nil {
-			l.seen[access] = true
+		if access.Key.UnmarshalText([]byte(refusal.Action)) == nil && !l.seen[access] {
+			l.seen[access], l.room = true, l.room-accessBytes-len(access.Path)-len(access.Word)-len(access.Peer.Name)
 		}
 	}
 }
@@ -64,6 +69,9 @@ func (l *Lesson) Saw(access refine.Access) {
 // Draft returns the intent that the run needed, and the actions that it leaves out: those that reach what the user
 // didn't name. A workload doesn't get to write itself a rule for the rest of the host.
 func (l *Lesson) Draft() (d *Draft, leftOut []string, err error) {
+	if l.room < 0 {
+		return nil, nil, errors.New("the run touched too many files to learn from: learn from a shorter one, or start from \"intentd init\"")
+	}
 	granted, err := refine.Compile(l.Intent.Authority())
 	if err != nil {
 		return nil, nil, err

@@ -1,26 +1,23 @@
 package draft
 
 import (
+	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/intentd/intentd/refine"
 )
 
-// maxSiblings is how many entries of one folder are listed before the folder itself is the tidier rule.
-const maxSiblings = 4
-
 // tidy returns few paths that cover the accesses in a workspace, apart from those beneath what is already covered.
 func tidy(workspace string, accesses []refine.Access, covered []string) []string {
-	wanted := map[string]bool{}
+	wanted, plain := map[string]bool{}, plainNames{workspace: true}
 	for _, access := range accesses {
 		name := access.Path
 		if slices.ContainsFunc(covered, func(folder string) bool { return refine.Beneath(name, folder) }) {
 			continue
 		}
 		// What has gone again was temporary, and will have another name next time. A link may be made to lead elsewhere.
-		for name != workspace && !isPlain(name) {
+		for !plain.has(name) {
 			name = path.Dir(name)
 		}
 		// So may a folder's next output.
@@ -45,8 +42,8 @@ func tidy(workspace string, accesses []refine.Access, covered []string) []string
 			paths = append(paths, cover(child)...)
 		}
 		limit := maxSiblings
-		if name == workspace { // The whole workspace is a big step, so it takes more.
-			limit *= 3
+		if name == workspace {
+			limit = maxTopEntries
 		}
 		if wanted[name] || len(paths) > limit {
 			return []string{name}
@@ -56,8 +53,15 @@ func tidy(workspace string, accesses []refine.Access, covered []string) []string
 	return cover(workspace)
 }
 
-// isPlain reports whether a name exists, with no symlink in it.
-func isPlain(name string) bool {
-	real, err := filepath.EvalSymlinks(name)
-	return err == nil && real == name
+// plainNames remembers which names exist, with no symlink in them.
+type plainNames map[string]bool
+
+func (p plainNames) has(name string) bool {
+	plain, known := p[name]
+	if !known && p.has(path.Dir(name)) {
+		info, err := os.Lstat(name)
+		plain = err == nil && info.Mode().Type() != os.ModeSymlink
+	}
+	p[name] = plain
+	return plain
 }

@@ -10,6 +10,31 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
+// allow resolves one allow rule. A bare name in a ceiling can come to several.
+func (r *resolver) allow(rule refine.Rule) ([]refine.Rule, error) {
+	var err error
+	switch {
+	case rule.Key == refine.Connect && rule.Endpoint.Protocols == refine.UDP:
+		r.note(rule, "UDP stays inside the guest: only TCP is carried out, and names resolve with no rule")
+	case rule.Key == refine.Connect && rule.Endpoint.Name == "localhost":
+		r.note(rule, "localhost is the guest's own, and needs no rule: the host's is %s", refine.HostLoopback)
+	case !namesPath(rule):
+	case isBareName(rule.Key, rule.Text):
+		return r.allowProgram(rule)
+	default:
+		if rule.Path, _, err = r.allowPath(rule); err == nil {
+			err = r.oneSided(rule.Path)
+		}
+		if r.kind == refine.KindCeiling && (errors.Is(err, errReadOnlyRoot) || errors.Is(err, errLeavesImage)) {
+			return nil, nil // A ceiling is written for every root, and this rule for some other.
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return []refine.Rule{rule}, nil
+}
+
 // allowPath resolves an allow rule. It also returns the host's symlinks that the guest needs to get there.
 func (h *host) allowPath(rule refine.Rule) (allowed refine.Path, links []refine.Path, err error) {
 	if rule.Path.Base != "" { // One of our own making.

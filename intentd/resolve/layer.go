@@ -4,9 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
@@ -127,108 +125,4 @@ func (r *resolver) object(name string, line int) (string, error) {
 		return "", &refine.RuleError{File: r.file.Name, Line: line, Err: fmt.Errorf("path %q: %w", name, err)}
 	}
 	return found.target, nil
-}
-
-func (r *resolver) allow(rule refine.Rule) ([]refine.Rule, error) {
-	var err error
-	switch {
-	case rule.Key == refine.Connect && rule.Endpoint.Protocols == refine.UDP:
-		r.note(rule, "UDP stays inside the guest: only TCP is carried out, and names resolve with no rule")
-	case rule.Key == refine.Connect && rule.Endpoint.Name == "localhost":
-		r.note(rule, "localhost is the guest's own, and needs no rule: the host's is %s", refine.HostLoopback)
-	case !namesPath(rule):
-	case isBareName(rule.Key, rule.Text):
-		return r.allowProgram(rule)
-	default:
-		if rule.Path, _, err = r.allowPath(rule); err == nil {
-			err = r.oneSided(rule.Path)
-		}
-		if r.kind == refine.KindCeiling && (errors.Is(err, errReadOnlyRoot) || errors.Is(err, errLeavesImage)) {
-			return nil, nil // A ceiling is written for every root, and this rule for some other.
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return []refine.Rule{rule}, nil
-}
-
-func (r *resolver) allowProgram(rule refine.Rule) ([]refine.Rule, error) {
-	var files []string
-	if r.kind == refine.KindCeiling {
-		// A ceiling is written for every intent and machine, and can't know which one will come first.
-		files = slices.Collect(r.view.everyMatch(rule.Text, r.everyPath()))
-	} else if file, found := r.view.lookPath(rule.Text, r.path); found {
-		files = []string{file}
-	} else if rule.Preset == "" {
-		return nil, r.notOnPath(rule.Text)
-	}
-	rules := make([]refine.Rule, len(files))
-	for i, file := range files {
-		rules[i] = rule
-		rules[i].Path.Base = file
-	}
-	return rules, nil
-}
-
-// everyPath lists each folder where a bare name might be found, in this run or by its full path.
-func (r *resolver) everyPath() []string {
-	folders := slices.Concat(r.path, systemPath)
-	for i, folder := range folders {
-		folders[i] = r.real(folder)
-	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
-}
-
-func (r *resolver) denial() *denial {
-	if r.roots == nil {
-		for _, share := range outermost(r.named) {
-			r.roots = append(r.roots, share.Base)
-		}
-	}
-	return &denial{
-		host: r.host, roots: r.roots, programFolders: r.everyPath(), note: r.note,
-		looks: map[string]map[string][]string{}, guarded: map[string]bool{},
-	}
-}
-
-func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
-	if !namesPath(rule) {
-		return []refine.Rule{rule}, nil
-	}
-	var rules []refine.Rule
-	for _, text := range encodings(rule.Text) {
-		more, err := r.denyPath(d, rule, text)
-		if err != nil {
-			return nil, err
-		}
-		rules = append(rules, more...)
-	}
-	return rules, nil
-}
-
-func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.Rule, error) {
-	if isBareName(rule.Key, text) {
-		var rules []refine.Rule
-		for _, name := range slices.Compact([]string{text, strings.ToLower(text)}) {
-			literal, glob := splitGlob(name)
-			for _, folder := range d.programFolders {
-				rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
-			}
-		}
-		return rules, nil
-	}
-	literal, glob, err := r.split(text, true)
-	if err != nil {
-		return nil, err
-	}
-	target := refine.Path{Base: r.real(literal), Glob: glob}
-	if rule.Path, err = r.enforceable(rule.Key, target, true); err != nil || guestsOwn(target.Base) {
-		return []refine.Rule{rule}, err
-	}
-	if strings.ContainsAny(rule.Text, "[{") && !r.has(target.String()) {
-		r.note(rule, "[ and { are ordinary characters in a path: only *, ? and ** are wildcards")
-	}
-	return d.withLookalikes(rule, literal, glob), nil
 }

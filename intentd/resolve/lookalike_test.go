@@ -43,6 +43,14 @@ func TestLookalikesThatLeadToEachOtherStayFew(t *testing.T) {
 	}
 }
 
+func TestAShellsPatternInADenyIsAnErrorUnlessItIsAName(t *testing.T) {
+	s := newScene(t)
+	s.rejects("deny: {read: '**/*.{pem,key}'}", "intent.yaml:1", "a rule of its own")
+	s.rejects("deny: {read: './key[0-9]'}", "a rule of its own")
+	s.sh("put '{a,b}'")
+	s.expect(s.load("allow: {read: .}\ndeny: {read: ['./{a,b}', './[id]']}"), "no read {a,b}\nyes read a\nno read [id]")
+}
+
 func TestAMisnamedCeilingIsAnError(t *testing.T) {
 	s := newScene(t)
 	const folder = "../home/.config/intentd/"

@@ -21,6 +21,34 @@ func isBareName(key refine.Key, text string) bool {
 	return key == refine.Exec && !strings.Contains(text, "/") && !slices.Contains([]string{".", "..", "~", "**"}, text)
 }
 
+func (r *resolver) allowProgram(rule refine.Rule) ([]refine.Rule, error) {
+	var files []string
+	if r.kind == refine.KindCeiling {
+		// A ceiling is written for every intent and machine, and can't know which one will come first.
+		files = slices.Collect(r.view.everyMatch(rule.Text, r.everyPath()))
+	} else if file, found := r.view.lookPath(rule.Text, r.path); found {
+		files = []string{file}
+	} else if rule.Preset == "" {
+		return nil, r.notOnPath(rule.Text)
+	}
+	rules := make([]refine.Rule, len(files))
+	for i, file := range files {
+		rules[i] = rule
+		rules[i].Path.Base = file
+	}
+	return rules, nil
+}
+
+// everyPath lists each folder where a bare name might be found, in this run or by its full path.
+func (r *resolver) everyPath() []string {
+	folders := slices.Concat(r.path, systemPath)
+	for i, folder := range folders {
+		folders[i] = r.real(folder)
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
 // visiblePath returns the folders of a PATH that the guest has.
 func (v *view) visiblePath(all []string) []string {
 	var folders []string

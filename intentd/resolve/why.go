@@ -75,7 +75,7 @@ func (r *resolver) locate(key refine.Key, name string) (string, error) {
 	if isBareName(key, name) {
 		file, found := r.view.lookPath(name, r.path)
 		if !found {
-			return "", fmt.Errorf("%s: %w", name, r.notOnPath(name))
+			return "", fmt.Errorf("exec %q: %w", name, r.notOnPath(name))
 		}
 		return file, nil
 	}

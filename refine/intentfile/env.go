@@ -8,7 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	joinedVariables = regexp.MustCompile(`^\w+, |, \w+=`)
+)
 
 // ParseVariable reads NAME=value, or NAME alone for the caller's value.
 func ParseVariable(text string) (Variable, error) {
@@ -27,6 +30,9 @@ func readEnv(n node) ([]Variable, error) {
 	var variables []Variable
 	lines := map[string]int{}
 	add := func(text string, item node) error {
+		if !item.quoted && joinedVariables.MatchString(text) {
+			return joinedError(text, false)
+		}
 		variable, err := ParseVariable(text)
 		if first, repeated := lines[variable.Name]; repeated {
 			return fmt.Errorf("%s is already set on line %d", variable.Name, first)

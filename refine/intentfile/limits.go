@@ -1,5 +1,9 @@
 package intentfile
 
+import "time"
+
+const day = 24 * time.Hour
+
 const (
 	// MaxSize is the length in bytes of the longest intent file.
 	MaxSize = 8 << 20
@@ -17,6 +21,10 @@ const (
 	MaxLifetime = 3650 * day
 
 	maxExpandedSize = 4 * MaxSize
-	maxTypos        = 2
-	maxStepName     = 64
+	// maxBisected is the size of the largest file that is parsed again to find the line of a syntax error.
+	maxBisected = 128 << 10
+	// A word is suggested within maxTypos, or else if it has the same first sharedStart letters.
+	sharedStart = 3
+	maxTypos    = 2
+	maxStepName = 64
 )

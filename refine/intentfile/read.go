@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/intentd/intentd/refine"
 )
@@ -47,8 +48,24 @@ func readObjective(n node) (string, error) {
 	return strings.Join(strings.Fields(text), " "), err
 }
 
+func readLifetime(n node) (time.Duration, error) {
+	text, err := n.text()
+	if err != nil || fold(text) == "never" {
+		return 0, err
+	}
+	lifetime, ok := refine.ParseDuration(text)
+	if !ok || lifetime == 0 || lifetime > MaxLifetime {
+		return 0, n.errorf("expires takes a length of time, above zero and up to %d days, such as 90m or 2 hours, not %q",
+			MaxLifetime/day, text)
+	}
+	return lifetime, nil
+}
+
 func readPresets(n node) (names []Name, err error) {
 	err = n.eachText(func(text string, item node) error {
+		if strings.ContainsAny(text, ", ") {
+			return joinedError(text, false)
+		}
 		names = append(names, Name{Text: fold(text), Line: item.line})
 		return nil
 	})

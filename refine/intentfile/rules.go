@@ -2,6 +2,7 @@ package intentfile
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,6 +35,9 @@ func readRules(section node, rules *[]refine.Rule, lines map[refine.Key]int, den
 					return joinedError(text, deny)
 				}
 				rule, err := ParseRule(key, text, deny)
+				if err == nil && !item.quoted && strings.Contains(text, `\`) {
+					err = fmt.Errorf("%q: %s (or put it in quotes, if a name really has one)", text, noBackslash)
+				}
 				rule.Line = item.line
 				*rules = append(*rules, rule)
 				return err

@@ -38,7 +38,18 @@ func Nearest(word string, known []string) string {
 			nearest, least = candidate, cost
 		}
 	}
-	return nearest
+	if nearest != "" || len(word) < sharedStart {
+		return nearest
+	}
+	alike := slices.DeleteFunc(slices.Clone(known), func(candidate string) bool { return !strings.HasPrefix(candidate, word[:sharedStart]) })
+	if len(alike) == 1 {
+		return alike[0]
+	}
+	// "execute" starts like both exec and execmem, but holds only one of them.
+	if at := slices.IndexFunc(alike, func(candidate string) bool { return strings.HasPrefix(word, candidate) }); at >= 0 {
+		return alike[at]
+	}
+	return ""
 }
 
 func unknown(what, word string, known []string) error {
