@@ -66,5 +66,5 @@ func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.
 		}
 		r.note(rule, "[ and { are ordinary characters in a path: only *, ? and ** are wildcards")
 	}
-	return d.withLookalikes(rule, literal, glob), nil
+	return append(d.rules(rule, literal, glob), d.onLookalikes(rule)...), nil
 }

@@ -117,7 +117,8 @@ func Settle(authority refine.Authority, env Environment, image string) (refine.A
 	authority.Layers = slices.Clone(authority.Layers)
 	for at, layer := range authority.Layers {
 		if layer.Literal {
-			authority.Layers[at].Deny = slices.Concat(layer.Deny, r.denial().otherNames(layer.Deny...))
+			d := r.denial()
+			authority.Layers[at].Deny = slices.Concat(layer.Deny, d.otherNames(layer.Deny...), d.onLookalikes(layer.Deny...))
 		}
 	}
 	own, err := r.baseline(nil)

@@ -23,14 +23,18 @@ func look(name string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(norm.NFKC.String(name))), "’", "'")
 }
 
-// withLookalikes is rules for a deny that a person wrote.
-func (d *denial) withLookalikes(rule refine.Rule, literal, glob string) []refine.Rule {
-	rules := d.rules(rule, literal, glob)
-	for _, other := range d.lookalikes(d.real(literal)) {
-		d.note(rule, "nothing has the name %q, so %q, which looks like it, is denied too", rule.Text, other)
-		rules = append(rules, d.rules(rule, other, glob)...)
+// onLookalikes returns the rules that some resolved denies add for the names that look like theirs.
+func (d *denial) onLookalikes(denies ...refine.Rule) (added []refine.Rule) {
+	for _, rule := range denies {
+		if !namesPath(rule) || rule.IsGuard() || guestsOwn(rule.Path.Base) {
+			continue
+		}
+		for _, other := range d.lookalikes(rule.Path.Base) {
+			d.note(rule, "nothing has the name %q, so %q, which looks like it, is denied too", rule.Text, other)
+			added = append(added, d.rules(rule, other, rule.Path.Glob)...)
+		}
 	}
-	return rules
+	return added
 }
 
 // lookalikes respells a path that isn't there with the names that are.
