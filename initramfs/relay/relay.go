@@ -107,7 +107,7 @@ func (r *Relay) Connect() error {
 		return err
 	}
 	defer unix.Close(notices)
-	return r.Attach(requests, notices)
+	return r.attach(requests, notices)
 }
 
 func dial(port uint32) (int, error) {
@@ -132,8 +132,8 @@ func dial(port uint32) (int, error) {
 	return fd, nil
 }
 
-// Attach gives a paused relay copies of two blocking stream sockets.
-func (r *Relay) Attach(requests, notices int) error {
+// attach gives a paused relay copies of two blocking stream sockets.
+func (r *Relay) attach(requests, notices int) error {
 	return r.command(commandAttach, unix.UnixRights(requests, notices))
 }
 

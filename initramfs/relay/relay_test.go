@@ -51,7 +51,7 @@ func attach(t *testing.T, relay *Relay) (requests, notices *os.File) {
 	notices, theirNotices := pair(t, unix.SOCK_STREAM)
 	defer unix.Close(theirRequests)
 	defer unix.Close(theirNotices)
-	must.Pass(t, relay.Attach(theirRequests, theirNotices))
+	must.Pass(t, relay.attach(theirRequests, theirNotices))
 	return requests, notices
 }
 

@@ -16,8 +16,10 @@ func TestAServerWritesNoConfigOfARepositoryThatExisted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := compiled.checkFile(refine.Access{Key: refine.Write, Path: "/w/a/.git/config"}); (err == nil) != test.allowed {
-			t.Errorf("%+v: %v", test.baseline, err)
+		for _, name := range []string{"/w/a/.git/config", "/w/a/.git/modules/new/hooks/post-checkout"} {
+			if err := compiled.checkFile(refine.Access{Key: refine.Write, Path: name}); (err == nil) != test.allowed {
+				t.Errorf("%s under %+v: %v", name, test.baseline, err)
+			}
 		}
 	}
 }

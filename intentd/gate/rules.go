@@ -24,11 +24,13 @@ type rules struct {
 func compile(authority refine.Authority) (*rules, error) {
 	// What the baseline allows is the guest's own /tmp, home and /proc. A server would reach the host's.
 	authority.Baseline.Allow = nil
-	// A share judges a write to a repository's config by its content, which the gate doesn't get to see whole.
+	// A share judges a write to a repository's config, or a submodule's, by its content, which the gate doesn't get to see whole.
 	authority.Baseline.Deny = slices.Clone(authority.Baseline.Deny)
 	for _, dir := range authority.Baseline.GitDirs {
-		authority.Baseline.Deny = append(authority.Baseline.Deny,
-			refine.Rule{Key: refine.Write, Path: refine.Path{Base: dir + "/config"}, Text: "configuration that the host's git obeys"})
+		for _, name := range []string{"/config", "/modules"} {
+			authority.Baseline.Deny = append(authority.Baseline.Deny,
+				refine.Rule{Key: refine.Write, Path: refine.Path{Base: dir + name}, Text: "configuration that the host's git obeys"})
+		}
 	}
 	for _, folder := range authority.Baseline.Image {
 		authority.Baseline.Deny = append(authority.Baseline.Deny, refine.Rule{

@@ -124,7 +124,8 @@ func (g *repositories) gitDir(dir, top string) {
 
 	modules := dir + "/modules"
 	g.submodules(modules)
-	if g.view.shared.covers(dir) && (top == g.workspace || exists(top+"/.gitmodules")) { // For those still to come.
+	// For those still to come. The host's guard refuses them too, so a survey spares the automaton a ** for each repository.
+	if g.searcher.whole == nil && g.view.shared.covers(dir) && (top == g.workspace || exists(top+"/.gitmodules")) {
 		rule := hooksRule(refine.Path{Base: modules, Glob: "**/hooks", Exact: true})
 		g.rules = append(g.rules, rule)
 		rule.Path.Glob += "/*"

@@ -44,7 +44,7 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 		yes write z/y/deep/file
 		yes write plain`
 	s := newScene(t)
-	s.sh(`git init -q z/y/deep; git init -q z/y/other; git init -q --bare z/y/bare; put secrets/a key rules script
+	s.sh(`git init -q z/y/deep; git init -q z/y/other; touch z/y/other/.gitmodules; git init -q --bare z/y/bare; put secrets/a key rules script
 		git -C z/y/deep config core.hooksPath live; git -C z/y/other config core.hooksPath ../../../above
 		git -C z/y/deep config include.path ../../../../included; ln -s "$PWD/script" z/y/deep/.git/hooks/pre-push
 		ln -s ../../secret z/y/.env; ln -s ../../../secrets/a z/y/deep/.env; ln -s ../../rules z/y/locked; ln key z/y/key-again`)
@@ -64,6 +64,9 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 	s.expect(surveyed, fmt.Sprintf(verdicts, "no"))
 	if refusal := s.why(surveyed, "read", "secret").Refusal; refusal.Line != 2 || refusal.Declared != "**/.env" {
 		t.Errorf("the refusal names %+v", refusal)
+	}
+	if slices.ContainsFunc(surveyed.Baseline.Deny, func(rule refine.Rule) bool { return rule.Path.Glob != "" && rule.Path.Base != "/" }) {
+		t.Error("a repository costs a pattern, of which a few thousand would leave no folder's move decidable")
 	}
 	if !slices.Equal(surveyed.Baseline.GitDirs, small.Baseline.GitDirs) {
 		t.Errorf("the git directories are %q, want %q", surveyed.Baseline.GitDirs, small.Baseline.GitDirs)

@@ -165,7 +165,7 @@ func TestNoRebaseIsLeftToRunACommand(t *testing.T) {
 
 func TestANewRepositoryIsNoWayIn(t *testing.T) {
 	g, ws := repository(t)
-	for _, folder := range []string{"new", "new/.git", ".git/modules", ".git/modules/m", ".git/worktrees", ".git/worktrees/w", ".git/worktrees/w/hooks"} {
+	for _, folder := range []string{"new", "new/.git", ".git/modules", ".git/modules/m", ".git/modules/m/hooks", ".git/worktrees", ".git/worktrees/w", ".git/worktrees/w/hooks"} {
 		must.Do(g.mkdir(ws + "/" + folder))
 	}
 	for _, dir := range []string{"new/.git", ".git/modules/m", ".git/worktrees/w"} {
@@ -186,6 +186,7 @@ func TestANewRepositoryIsNoWayIn(t *testing.T) {
 	wantErr(t, "a .git link", g.symlink("../sub", ws+"/spare/.git"), unix.EACCES)
 	wantErr(t, "a worktree's commondir", g.replace(ws+"/.git/worktrees/w/commondir", "../..\n"), nil)
 	wantErr(t, "another", g.replace(ws+"/.git/worktrees/w/commondir", "../../../spare\n"), unix.EACCES)
+	wantErr(t, "a submodule's hook", errorOf(g.create(ws+"/.git/modules/m/hooks/post-checkout", "")), unix.EACCES)
 	wantErr(t, "its own hook", errorOf(g.create(ws+"/.git/worktrees/w/hooks/post-index-change", "")), unix.EACCES)
 
 	private := ws + "/../home/.git"
