@@ -131,7 +131,7 @@ func (s *Server) setMode(o object, in *fuse.SetAttrIn) error {
 	if o.Type() == unix.S_IFLNK {
 		return unix.EOPNOTSUPP
 	}
-	if err := s.guardFor(o.path).Chmod(o.path, mode); err != nil {
+	if err := s.guardFor(o.path).Chmod(o.path, o.Type()|mode&permissionBits); err != nil {
 		return err
 	}
 	return unix.Chmod(o.Handle(), safeMode(mode, o.IsDir()))

@@ -139,6 +139,11 @@ func TestARepositoryStaysOne(t *testing.T) {
 	wantErr(t, "move it all", g.rename(ws+"/.git", ws+"/away", 0), unix.EACCES)
 	wantErr(t, "swap it", g.rename(ws+"/spare", ws+"/.git", unix.RENAME_EXCHANGE), unix.EACCES)
 	wantErr(t, "lock it", g.chmod(g.node(ws+"/.git"), 0o600), unix.EACCES)
+	wantErr(t, "hide it from the next search", g.chmod(g.node(ws), 0o311), unix.EACCES)
+	wantErr(t, "hide a folder of it", g.chmod(g.node(ws+"/.git/refs/heads"), unix.S_IFREG|0o311), unix.EACCES)
+	wantErr(t, "keep others out", g.chmod(g.node(ws), 0o700), nil)
+	wantErr(t, "hide another folder", g.chmod(g.node(ws+"/sub"), 0o311), nil)
+	must.Do(os.Chmod(ws+"/sub", 0o755))
 	wantErr(t, "tidy it away", g.rmdir(ws+"/.git"), unix.ENOTEMPTY)
 	wantErr(t, "a branch named config", g.replace(ws+"/.git/refs/heads/config", "anything"), nil)
 }

@@ -30,20 +30,24 @@ type Guard struct {
 	host     Host
 	active   bool
 	existing map[string]bool
+	// above has the folders that lead to those.
+	above map[string]bool
 	// added has the remotes that the workload made itself, and so may remove.
 	added map[remote]bool
 }
 
 // New returns a guard that is not yet active.
 func New(host Host) *Guard {
-	return &Guard{host: host, existing: map[string]bool{}, added: map[remote]bool{}}
+	return &Guard{host: host, existing: map[string]bool{}, above: map[string]bool{}, added: map[remote]bool{}}
 }
 
 // Protect adds the git directories that existed before the run.
 func (g *Guard) Protect(baseline refine.Baseline) {
 	g.active = g.active || len(baseline.GitDirs) > 0
 	for _, dir := range baseline.GitDirs {
-		g.existing[dir] = true
+		for g.existing[dir] = true; !g.above[dir]; dir = path.Dir(dir) {
+			g.above[dir] = true
+		}
 	}
 }
 
@@ -87,17 +91,17 @@ func (g *Guard) RemoveFolder(name string) error {
 	return g.Remove(name)
 }
 
-// Chmod answers for new permission bits.
+// Chmod answers for a new mode, with the file's S_IFMT bits.
 func (g *Guard) Chmod(name string, mode uint32) error {
-	needed := uint32(unix.S_IRUSR)
-	what, at := g.roleOf(name)
-	if what == pillar {
-		needed |= unix.S_IXUSR
-	}
-	if fixed(what, at) && mode&needed != needed {
+	const listable = unix.S_IRUSR | unix.S_IXUSR
+	switch what, at := g.roleOf(name); {
+	case mode&unix.S_IFMT == unix.S_IFDIR && mode&listable != listable && (g.above[name] || at.existing):
+		return refuse(name, "closing a folder in or above a repository, which the next run would then not find", "")
+	case fixed(what, at) && mode&unix.S_IRUSR == 0:
 		return refuse(name, staysRepository, "")
+	default:
+		return nil
 	}
-	return nil
 }
 
 // Link answers for a second name, through which a file could be changed unseen.
