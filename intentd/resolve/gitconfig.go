@@ -48,7 +48,7 @@ func (h *host) readGitConfig(config *gitConfig, name string, conditions []string
 	case sizeOf(name) > maxSmallFile:
 		err = fmt.Errorf("it is larger than %d bytes", maxSmallFile)
 	case config.wanted.Match(content):
-		err = gitguard.Visit(content, func(pattern, subsection, value string) {
+		err = h.visitGitConfig(content, func(pattern, subsection, value string) {
 			config.settings = append(config.settings, gitSetting{pattern, value, conditions})
 			if (pattern == "include.path" || pattern == "includeif.*.path") && value != "" {
 				inner := conditions
@@ -63,6 +63,25 @@ func (h *host) readGitConfig(config *gitConfig, name string, conditions []string
 		config.err = fmt.Errorf("can't tell which files %s makes git run, so they can't be protected: %w\n"+
 			"  to see what git makes of it, run: git config --list --file %[1]q", name, err)
 	}
+}
+
+type gitEntry struct{ pattern, subsection, value string }
+
+// visitGitConfig has git parse each content once, however many repositories and ceilings ask.
+func (h *host) visitGitConfig(content []byte, visit func(pattern, subsection, value string)) (err error) {
+	entries, known := h.gitSettings[string(content)]
+	if !known {
+		err = gitguard.Visit(content, func(pattern, subsection, value string) {
+			entries = append(entries, gitEntry{pattern, subsection, value})
+		})
+	}
+	if err == nil {
+		h.gitSettings[string(content)] = entries
+	}
+	for _, entry := range entries {
+		visit(entry.pattern, entry.subsection, entry.value)
+	}
+	return err
 }
 
 func sizeOf(name string) int64 {

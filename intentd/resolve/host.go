@@ -22,7 +22,10 @@ type host struct {
 	links     links
 	searcher  *searcher
 	hardLinks *hardLinks
-	image     *imageRoot // nil for the host's /usr
+	programs  map[string]bool
+	// gitSettings has the settings in each content of a git configuration, which takes a process to parse.
+	gitSettings map[string][]gitEntry
+	image       *imageRoot // nil for the host's /usr
 	// blind is set for a machine that isn't this one. It seems to have no files.
 	blind bool
 
@@ -30,9 +33,16 @@ type host struct {
 	folder, workspace, home, caches string
 }
 
-func newHost(request Request) (*host, error) {
-	h := &host{links: links{}, searcher: newSearcher(), now: request.Now}
+// emptyHost has looked at nothing yet.
+func emptyHost() *host {
+	h := &host{links: links{}, searcher: newSearcher(), programs: map[string]bool{}, gitSettings: map[string][]gitEntry{}}
 	h.hardLinks = newHardLinks(h.searcher)
+	return h
+}
+
+func newHost(request Request) (*host, error) {
+	h := emptyHost()
+	h.now = request.Now
 	if h.now.IsZero() {
 		h.now = time.Now()
 	}

@@ -23,9 +23,11 @@ type resolver struct {
 	roots []string
 	view  *view
 	// path is the guest's PATH.
-	path  []string
-	env   Environment
-	notes []string
+	path []string
+	// programFolders is everyPath, once it has been asked for.
+	programFolders []string
+	env            Environment
+	notes          []string
 }
 
 func ruleError(file string, rule refine.Rule, err error) error {

@@ -50,8 +50,8 @@ func Literal(name string, content []byte, workspace string) (*Intent, error) {
 }
 
 func blindHost(workspace string) *host {
-	h := &host{blind: true, links: links{}, searcher: newSearcher(), now: time.Now(), workspace: workspace, home: literalHome}
-	h.hardLinks, h.searcher.onDisk = newHardLinks(h.searcher), h.onDisk
+	h := emptyHost()
+	h.blind, h.now, h.workspace, h.home, h.searcher.onDisk = true, time.Now(), workspace, literalHome, h.onDisk
 	return h
 }
 

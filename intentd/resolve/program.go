@@ -41,12 +41,14 @@ func (r *resolver) allowProgram(rule refine.Rule) ([]refine.Rule, error) {
 
 // everyPath lists each folder where a bare name might be found, in this run or by its full path.
 func (r *resolver) everyPath() []string {
-	folders := slices.Concat(r.path, systemPath)
-	for i, folder := range folders {
-		folders[i] = r.real(folder)
+	if r.programFolders == nil {
+		for _, folder := range slices.Concat(r.path, systemPath) {
+			r.programFolders = append(r.programFolders, r.real(folder))
+		}
+		slices.Sort(r.programFolders)
+		r.programFolders = slices.Compact(r.programFolders)
 	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
+	return r.programFolders
 }
 
 // visiblePath returns the folders of a PATH that the guest has.
@@ -106,7 +108,17 @@ func (v *view) mayHold(folder, name string) bool {
 		found, _ := v.follow(folder) // A loop of links holds no program.
 		target, v.targets[folder] = found.target, found.target
 	}
-	return exists(v.host.onDisk(path.Join(target, name)))
+	return v.host.hasProgram(path.Join(target, name))
+}
+
+// hasProgram remembers its answers, since each ceiling asks the same again.
+func (h *host) hasProgram(name string) bool {
+	has, known := h.programs[name]
+	if !known {
+		has = exists(h.onDisk(name))
+		h.programs[name] = has
+	}
+	return has
 }
 
 func (h *host) notOnPath(name string) error {

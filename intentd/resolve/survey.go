@@ -74,7 +74,8 @@ func (s *Survey) Complete(ctx context.Context, authority refine.Authority, key r
 
 // surveyor returns a resolver that has got as far as knowing an authority's shares.
 func surveyor(authority refine.Authority) (*resolver, error) {
-	h := &host{links: links{}, folder: authority.Workspace, workspace: authority.Workspace}
+	h := emptyHost()
+	h.folder, h.workspace = authority.Workspace, authority.Workspace
 	user, err := home.User()
 	if err != nil {
 		return nil, err

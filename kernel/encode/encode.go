@@ -22,6 +22,7 @@ func Encode(policy *refine.Policy) (Tables, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.addPaths(policy)
 	states, size, err := g.placeStates()
 	if err != nil {
 		return nil, err
@@ -33,8 +34,10 @@ func Encode(policy *refine.Policy) (Tables, error) {
 // Fits returns the error that Encode would, at about half its cost.
 func Fits(policy *refine.Policy) error {
 	g, err := newGraph(policy)
-	if err == nil {
-		_, _, err = g.placeStates()
+	if err != nil || len(g.vertices)+g.paths.Len() < alwaysFits {
+		return err
 	}
+	g.addPaths(policy)
+	_, _, err = g.placeStates()
 	return err
 }

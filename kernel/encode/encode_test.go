@@ -3,12 +3,14 @@ package encode_test
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/intentd/intentd/kernel/encode"
 	"github.com/intentd/intentd/refine"
 )
 
@@ -45,6 +47,27 @@ func TestOrdinaryIntentsHaveSmallTables(t *testing.T) {
 	for text, limit := range map[string]int{smallIntent: 512 << 10, carefulIntent(): 8 << 20} {
 		if _, tables, err := compile(load(t, text)); err != nil || len(tables) > limit {
 			t.Errorf("%d bytes of tables, %v, for\n%s", len(tables), err, text)
+		}
+	}
+}
+
+func TestFitsRefusesTablesThatAreTooLarge(t *testing.T) {
+	// A prefix that ends in the middle of a byte has 128 edges in a row, so its states overlap badly.
+	for hosts, fits := range map[int]bool{100: true, 65_000: false} {
+		var layer refine.Layer
+		for n := range hosts {
+			address := netip.AddrFrom16([16]byte{0x20, 1, byte(n >> 8), byte(n)})
+			layer.Allow = append(layer.Allow, refine.Rule{Key: refine.Connect, Endpoint: refine.Endpoint{
+				Protocols: refine.TCP, Prefix: netip.PrefixFrom(address, 33), FirstPort: 1, LastPort: 1,
+			}})
+		}
+		policy, err := refine.Compile(refine.Authority{Layers: []refine.Layer{layer}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, encoded := encode.Encode(policy)
+		if fitted := encode.Fits(policy); (fitted == nil) != fits || (encoded == nil) != fits {
+			t.Errorf("%d hosts: Fits says %v, and Encode %v", hosts, fitted, encoded)
 		}
 	}
 }

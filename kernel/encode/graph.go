@@ -28,6 +28,7 @@ type vertex struct {
 	ports     vertexID
 }
 
+// newGraph does all that can fail on a rule, and adds all but the paths.
 func newGraph(policy *refine.Policy) (*graph, error) {
 	g := &graph{vertices: make([]vertex, 1), roots: map[Root]vertexID{}}
 	for key := range refine.NumKeys {
@@ -37,10 +38,12 @@ func newGraph(policy *refine.Policy) (*graph, error) {
 			}
 		}
 	}
-	if err := g.addHosts(policy); err != nil {
+	g.roots[RootUnnamed] = g.addFinal(vertex{verdict: MayRead | MayWrite})
+	var err error
+	if g.paths, err = policy.Paths(); err != nil {
 		return nil, err
 	}
-	return g, g.addPaths(policy)
+	return g, g.addHosts(policy)
 }
 
 func (g *graph) add(made vertex) vertexID {

@@ -14,12 +14,8 @@ var questions = map[uint32]refine.Access{
 	MayInterpret:   {Key: refine.Exec, Interpreter: true},
 }
 
-func (g *graph) addPaths(policy *refine.Policy) error {
-	paths, err := policy.Paths()
-	if err != nil {
-		return err
-	}
-	witnesses := paths.Witnesses()
+func (g *graph) addPaths(policy *refine.Policy) {
+	witnesses := g.paths.Witnesses()
 	verdicts := make([]uint32, len(witnesses))
 	for label, witness := range witnesses {
 		for bit, access := range questions {
@@ -29,13 +25,10 @@ func (g *graph) addPaths(policy *refine.Policy) error {
 		}
 	}
 
-	g.roots[RootUnnamed] = g.addFinal(vertex{verdict: MayRead | MayWrite})
-	g.paths = paths
-	g.pathOffset = g.addDFA(paths.DFA, func(label automaton.Label) vertex { return vertex{verdict: verdicts[label]} })
+	g.pathOffset = g.addDFA(g.paths.DFA, func(label automaton.Label) vertex { return vertex{verdict: verdicts[label]} })
 	for root, path := range RootPaths {
-		g.roots[root] = g.pathOffset + paths.Walk(path)
+		g.roots[root] = g.pathOffset + g.paths.Walk(path)
 	}
-	return nil
 }
 
 func (g *graph) addDenyClasses() {
