@@ -142,18 +142,21 @@ func (t *tokenIndex) candidates(action *Action, partial bool, yield func(*Intent
 
 func (t *facetTable) candidates(action *Action, partial bool, yield func(*Intent) bool) (more bool) {
 	value, isPath := t.valueIn(action), t.of == objectDimension && t.name == PathParam
-	// An empty list of values lies within any scope, and a relative path within ".".
-	if value == "" && (partial || t.of == scopeDimension) || isPath && value != "" && value[0] != '/' {
+	if value == "" && (partial || t.of == scopeDimension) { // An empty list of values lies within any scope.
 		return yieldEach(t.all, yield)
 	}
 	for {
 		if len(value) <= t.longest && !yieldEach(t.byValue[value], yield) {
 			return false
 		}
-		if !isPath || len(value) <= 1 {
+		if !isPath || value == "/" || value == "." {
 			return true
 		}
-		value = value[:max(strings.LastIndexByte(value, '/'), 1)]
+		if slash := strings.LastIndexByte(value, '/'); slash < 0 {
+			value = "."
+		} else {
+			value = value[:max(slash, 1)]
+		}
 	}
 }
 

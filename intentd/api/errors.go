@@ -14,8 +14,8 @@ import (
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
-// CauseHeader tells apart the errors that share a code.
-const CauseHeader = "Intentd-Cause"
+// causeHeader tells apart the errors that share a code.
+const causeHeader = "Intentd-Cause"
 
 var causes = []struct {
 	name string
@@ -45,7 +45,7 @@ func EncodeError(err error) *connect.Error {
 	for _, cause := range causes {
 		if errors.Is(err, cause.err) {
 			coded := connect.NewError(cause.code, text)
-			coded.Meta().Set(CauseHeader, cause.name)
+			coded.Meta().Set(causeHeader, cause.name)
 			return coded
 		}
 	}
@@ -64,7 +64,7 @@ func DecodeError(err error) error {
 	}
 	decoded := &answer{coded.Message(), []error{coded}}
 	for _, cause := range causes {
-		if coded.Meta().Get(CauseHeader) == cause.name {
+		if coded.Meta().Get(causeHeader) == cause.name {
 			decoded.causes = append(decoded.causes, cause.err)
 		}
 	}

@@ -95,7 +95,7 @@ func (d *Desk) record(tx *store.Tx, minted Grant) error {
 		}
 	}
 	if len(slices.DeleteFunc(held, Grant.lapsed)) >= MaxGrants {
-		return fmt.Errorf("there are already %d grants: withdraw some with `intentd mint --withdraw`", MaxGrants)
+		return fmt.Errorf("there are already %d grants: withdraw some with \"intentd mint --withdraw\"", MaxGrants)
 	}
 	detail, err := grant.Marshal(minted)
 	if err == nil {
@@ -120,7 +120,7 @@ func (d *Desk) Withdraw(ctx context.Context, operator, id string) error {
 func (d *Desk) remove(tx *store.Tx, id string) error {
 	removed, err := tx.Exec("DELETE FROM minted WHERE id = $1 AND account = $2", id, d.account.ID)
 	if err == nil && removed == 0 {
-		return fmt.Errorf("there is no grant %q here: `intentd mint --list` lists them", id)
+		return fmt.Errorf("there is no grant %q here: \"intentd mint --list\" lists them", id)
 	}
 	return err
 }

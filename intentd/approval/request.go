@@ -158,7 +158,7 @@ func Reply(ctx context.Context, db *store.Store, id string, answer Answer) error
 		changed, err := tx.Exec("UPDATE approvals SET answer = $2 WHERE id = $1 AND answer IS NULL AND deadline > $3",
 			id, encoded, time.Now().UnixMicro())
 		if err == nil && changed == 0 {
-			return fmt.Errorf("no request %q is waiting: it may have been answered, cancelled or timed out; `intentd approve` lists them", id)
+			return fmt.Errorf("no request %q is waiting: it may have been answered, cancelled or timed out; \"intentd approve\" lists them", id)
 		}
 		tx.Announce(topicOf(id))
 		return err

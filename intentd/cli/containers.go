@@ -37,7 +37,11 @@ func serverFlag(cmd *cobra.Command) *cobra.Command {
 const tokenVariable = "INTENTD_TOKEN"
 
 func dialServer(cmd *cobra.Command) (*client.Client, error) {
-	return client.New(cmd.Flag("server").Value.String(), os.Getenv(tokenVariable))
+	server, err := client.New(cmd.Flag("server").Value.String(), os.Getenv(tokenVariable))
+	if errors.Is(err, client.ErrBadURL) {
+		err = exit(failureStatus(cmd, statusBadInput), err)
+	}
+	return server, err
 }
 
 // withContainers makes a command's RunE from what it does with the containers.

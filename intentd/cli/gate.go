@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -24,6 +25,7 @@ type gateFlags struct {
 	request                         *resolve.Request
 	in, step, declared, url, listen string
 	approvalTimeout                 *time.Duration
+	listener                        net.Listener
 }
 
 func newGateCommand() *cobra.Command {
@@ -63,7 +65,13 @@ func approvalTimeoutFlag(cmd *cobra.Command) *time.Duration {
 	return timeFlag(cmd, "approval-timeout", gate.DefaultApprovalTimeout, "refuse a tool call that nobody has approved after this `TIME`")
 }
 
-func (f *gateFlags) run(cmd *cobra.Command, args []string) error {
+func (f *gateFlags) run(cmd *cobra.Command, args []string) (err error) {
+	if f.listen != "" { // First, so that a bad address commits no container.
+		if f.listener, err = gate.Listen(f.listen); err != nil {
+			return err
+		}
+		defer f.listener.Close()
+	}
 	containers, err := openContainers(cmd)
 	if err != nil {
 		return err
@@ -155,13 +163,11 @@ func (f *gateFlags) serve(cmd *cobra.Command, containers *container.Service, hol
 	defer end(nil)
 	go func() { end(decider.Follow(ctx)) }()
 
-	if f.listen == "" {
+	if f.listener == nil {
 		err = decider.ServeStream(ctx, os.Stdin, os.Stdout, upstream)
-	} else if listener, listenErr := gate.Listen(f.listen); listenErr != nil {
-		err = listenErr
 	} else {
-		fmt.Fprintf(cmd.ErrOrStderr(), "intentd: the gate listens on http://%s/mcp\n", listener.Addr())
-		err = decider.ServeListener(ctx, listener, upstream)
+		fmt.Fprintf(cmd.ErrOrStderr(), "intentd: the gate listens on http://%s/mcp\n", f.listener.Addr())
+		err = decider.ServeListener(ctx, f.listener, upstream)
 	}
 	if signalled.Err() != nil || errors.Is(err, gate.ErrStopped) {
 		return nil

@@ -54,7 +54,7 @@ func (a *attachment) carry(cmd *cobra.Command, grantFile string, live func(serve
 	a.resumeBy = fmt.Sprintf("--grant %s --server %s", shellWord(grantFile), shellWord(cmd.Flag("server").Value.String()))
 	signed, err := readSealed(grantFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w in %s: `intentd grant export` writes one", errNoGrant, grantFile)
+		return fmt.Errorf("%w in %s: \"intentd grant export\" writes one", errNoGrant, grantFile)
 	} else if err != nil {
 		return fmt.Errorf("--grant: %w", err)
 	}

@@ -45,6 +45,12 @@ A node can only carry the grants that it is given.`,
 	name := cmd.Flags().String("name", "", "a `NAME` for the server's log, and to revoke it by")
 	lifetime := timeFlag(cmd, "expires", 0, "the `TIME` that it lasts (default: until it is revoked)")
 	cobra.CheckErr(cmd.MarkFlagRequired("role"))
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if err := token.CheckRole(*role); err != nil {
+			return exit(statusBadInput, err)
+		}
+		return nil
+	}
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(token.Roles, cobra.ShellCompDirectiveNoFileComp)))
 	cmd.RunE = withTokens(func(cmd *cobra.Command, tokens *token.Keeper, _ []string) error {
 		secret, err := tokens.Create(cmd.Context(), *name, *role, *lifetime)

@@ -82,7 +82,7 @@ func (g *Gate) ask(ctx context.Context, need *needsApproval) error {
 		Deadline: time.Now().Add(g.options.ApprovalTimeout).UTC(),
 	}
 	answer, err := approval.Ask(ctx, g.containers.Store(), g.holder.Container().ID, request, func() {
-		g.note("%s waits %s for approval: see `intentd approve`, request %s", request.Operation, g.options.ApprovalTimeout, request.ID)
+		g.note("%s waits %s for approval: see \"intentd approve\", request %s", request.Operation, g.options.ApprovalTimeout, request.ID)
 	})
 	switch {
 	case errors.Is(err, approval.ErrUnanswered):

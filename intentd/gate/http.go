@@ -168,7 +168,7 @@ func (f *front) open(upstream Upstream) (_ *httpSession, status int, _ error) {
 	}
 	f.byID[session.SessionID()] = session
 	f.serving.Go(func() {
-		if err := f.Serve(f.ctx, session, upstream); err != nil && f.ctx.Err() == nil {
+		if err := f.relay(f.ctx, session, upstream); err != nil && f.ctx.Err() == nil {
 			f.note("%v", err)
 		}
 		f.mu.Lock()

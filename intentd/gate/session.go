@@ -42,18 +42,18 @@ type session struct {
 	workers    sync.WaitGroup
 }
 
-// ServeStream is Serve for a client that speaks newline-delimited JSON, as on stdio. It closes both ends.
+// ServeStream relays for a client that speaks newline-delimited JSON, as on stdio, until it leaves. It closes both ends.
 func (g *Gate) ServeStream(ctx context.Context, from io.ReadCloser, to io.WriteCloser, upstream Upstream) error {
 	client, err := (&mcp.IOTransport{Reader: from, Writer: to, MaxLineLength: MaxRequest}).Connect(ctx)
 	if err != nil {
 		return err
 	}
-	return g.Serve(ctx, client, upstream)
+	return g.relay(ctx, client, upstream)
 }
 
-// Serve starts or reaches a server for one client, and relays between them. It returns nil when the client leaves.
+// relay starts or reaches a server for one client, and relays between them. It returns nil when the client leaves.
 // When the context ends the server is killed at once. It closes the client's connection.
-func (g *Gate) Serve(ctx context.Context, client mcp.Connection, upstream Upstream) error {
+func (g *Gate) relay(ctx context.Context, client mcp.Connection, upstream Upstream) error {
 	defer client.Close()
 	server, err := upstream.connect(ctx, g.options.Stderr)
 	if err != nil {

@@ -26,8 +26,16 @@ const (
 // Roles lists them all.
 var Roles = []string{Viewer, Operator, Node}
 
+// CheckRole refuses any other.
+func CheckRole(role string) error {
+	if !slices.Contains(Roles, role) {
+		return fmt.Errorf("%q is not a role: use one of %s", role, strings.Join(Roles, ", "))
+	}
+	return nil
+}
+
 // ErrUnknown is the one answer to a token that is missing, mistyped, revoked or expired.
-var ErrUnknown = errors.New("the token is missing, unknown or expired: set INTENTD_TOKEN to one from `intentd token create`")
+var ErrUnknown = errors.New("the token is missing, unknown or expired: set INTENTD_TOKEN to one from \"intentd token create\"")
 
 // Keeper keeps tokens in a store.
 type Keeper struct {
@@ -46,8 +54,8 @@ func NewKeeper(db *store.Store) *Keeper { return &Keeper{store: db} }
 
 // Create returns a new token's secret, which is never shown again. A zero lifetime has no end.
 func (k *Keeper) Create(ctx context.Context, name, role string, lifetime time.Duration) (string, error) {
-	if !slices.Contains(Roles, role) {
-		return "", fmt.Errorf("%q is not a role: use one of %s", role, strings.Join(Roles, ", "))
+	if err := CheckRole(role); err != nil {
+		return "", err
 	}
 	if lifetime < 0 {
 		return "", fmt.Errorf("a token can't last %s: give a time such as 720h", lifetime)
@@ -66,7 +74,7 @@ func (k *Keeper) Create(ctx context.Context, name, role string, lifetime time.Du
 	return secret, k.store.Update(ctx, func(tx *store.Tx) error {
 		added, err := tx.AddToken(grant.Sum([]byte(secret)), token)
 		if err == nil && !added {
-			err = fmt.Errorf("a token named %s already exists: `intentd token revoke %[1]s` frees the name", name)
+			err = fmt.Errorf("a token named %s already exists: \"intentd token revoke %[1]s\" frees the name", name)
 		}
 		return err
 	})
@@ -86,7 +94,7 @@ func (k *Keeper) Revoke(ctx context.Context, name string) error {
 	return k.store.UpdateUrgently(ctx, func(tx *store.Tx) error {
 		deleted, err := tx.DeleteToken(name)
 		if err == nil && !deleted {
-			err = fmt.Errorf("no token is named %q: `intentd token list` shows them", name)
+			err = fmt.Errorf("no token is named %q: \"intentd token list\" shows them", name)
 		}
 		return err
 	})

@@ -24,17 +24,20 @@ type Client struct {
 	approvals  apiv1.ApprovalServiceClient
 }
 
+// ErrBadURL marks what can't name a server.
+var ErrBadURL = errors.New("is not a server's URL")
+
 // New prepares to talk to a server. It trusts the system's certificate authorities, or those in $SSL_CERT_FILE.
 func New(server, token string) (*Client, error) {
 	address, err := url.Parse(server)
 	token = strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF"))
 	switch {
 	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
-		return nil, fmt.Errorf("%q is not a server's URL: write https://HOST:PORT, or http://%s", server, api.DefaultAddress)
+		return nil, fmt.Errorf("%q %w: write https://HOST:PORT, or http://%s", server, ErrBadURL, api.DefaultAddress)
 	case address.Scheme == "http" && !api.Loopback(address.Hostname()):
 		return nil, fmt.Errorf("the token would cross the network to %s in the clear: use https", address.Host)
 	case token == "":
-		return nil, errors.New("a server needs a token: set INTENTD_TOKEN to one from `intentd token create`")
+		return nil, errors.New("a server needs a token: set INTENTD_TOKEN to one from \"intentd token create\"")
 	}
 	// This is HTTP/1, where a call that times out takes its connection with it, and no other call.
 	transport := &http.Transport{

@@ -114,7 +114,7 @@ func (r *replica) request(method, path, secret string, body io.Reader, headers .
 func TestEachEndpointRefusesAnOversizedBody(t *testing.T) {
 	r := newFleet(t, "").start()
 	secret := r.token(token.Operator)
-	padded := append([]byte("{}"), bytes.Repeat([]byte(" "), MaxLargeBody)...)
+	padded := append([]byte("{}"), bytes.Repeat([]byte(" "), maxLargeBody)...)
 	refused := func(response *httptest.ResponseRecorder) bool {
 		return strings.Contains(response.Body.String(), "resource_exhausted")
 	}
@@ -127,12 +127,12 @@ func TestEachEndpointRefusesAnOversizedBody(t *testing.T) {
 
 	var bomb bytes.Buffer
 	squeeze := gzip.NewWriter(&bomb)
-	must.Get(squeeze.Write(padded[:MaxSmallBody+1]))
+	must.Get(squeeze.Write(padded[:maxSmallBody+1]))
 	must.Do(squeeze.Close())
 	const small, large = apiv1.ContainerServicePruneProcedure, apiv1.ContainerServiceCreateProcedure
 	switch {
-	case r.request("POST", small, secret, bytes.NewReader(padded[:MaxSmallBody])).Code != http.StatusOK,
-		refused(r.request("POST", large, secret, bytes.NewReader(padded[:MaxLargeBody]))):
+	case r.request("POST", small, secret, bytes.NewReader(padded[:maxSmallBody])).Code != http.StatusOK,
+		refused(r.request("POST", large, secret, bytes.NewReader(padded[:maxLargeBody]))):
 		t.Error("a body at the limit was refused")
 	case !refused(r.request("POST", small, secret, io.MultiReader(bytes.NewReader(padded)))):
 		t.Error("a body that doesn't state its length was taken")

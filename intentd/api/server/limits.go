@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// MaxSmallBody bounds most requests, and MaxLargeBody those that carry a proposal, a grant or log entries.
-	MaxSmallBody = 64 << 10
-	MaxLargeBody = grant.MaxSealed + MaxSmallBody
+	// maxSmallBody bounds most requests, and maxLargeBody those that carry a proposal, a grant or log entries.
+	maxSmallBody = 64 << 10
+	maxLargeBody = grant.MaxSealed + maxSmallBody
 
 	maxHeader      = 16 << 10
 	headerPatience = 10 * time.Second

@@ -58,7 +58,7 @@ func New(ctx context.Context, containers *container.Service, options Options) (*
 
 	perCall := connect.WithHandlerOptions(
 		connect.WithInterceptors(observer{s}),
-		connect.WithCompressMinBytes(MaxSmallBody),
+		connect.WithCompressMinBytes(maxSmallBody),
 		connect.WithConditionalHandlerOptions(func(spec connect.Spec) []connect.HandlerOption {
 			return []connect.HandlerOption{connect.WithReadMaxBytes(endpoints[spec.Procedure].maxBody)}
 		}),
