@@ -43,22 +43,6 @@ func (l *ruleList) add(key refine.Key, purpose string, paths ...refine.Path) {
 	}
 }
 
-func whole(names ...string) []refine.Path {
-	paths := make([]refine.Path, len(names))
-	for i, name := range names {
-		paths[i].Base = name
-	}
-	return paths
-}
-
-func exactly(names ...string) []refine.Path {
-	paths := whole(names...)
-	for i := range paths {
-		paths[i].Exact = true
-	}
-	return paths
-}
-
 // baseline returns the rules that every workload has, given what this one shares and the files that govern it.
 func (r *resolver) baseline(inUse []string) (refine.Baseline, error) {
 	baseline := refine.Baseline{Shared: r.shared, Private: r.private()}

@@ -83,7 +83,7 @@ func TestWorkloadCannotWidenItsNextRun(t *testing.T) {
 	s := newScene(t)
 	s.sh(`mkdir conf; echo 'allow: {write: [., ~]}' >conf/real.yaml; ln -s conf/real.yaml agent.yaml; echo 'allow: {write: /}' >org.yaml`)
 	t.Setenv("INTENTD_HOME", "state")
-	intent, err := Load(Request{File: "agent.yaml", Ceilings: []string{"org.yaml"}, InUse: []string{"parent.yaml"}})
+	intent, err := Load(Request{File: "agent.yaml", Ceilings: []string{"org.yaml"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +95,6 @@ func TestWorkloadCannotWidenItsNextRun(t *testing.T) {
 		no rename conf/ conf2/
 		no write intent.yaml
 		no write org.yaml
-		no write parent.yaml
 		no read state/keys
 		no read ~/.local/state/intentd/keys
 		no write ~/.config/intentd/ceiling.yaml

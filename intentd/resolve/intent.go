@@ -1,5 +1,8 @@
 // Package resolve turns an intent file into authority. It looks at the host once: it makes paths absolute, follows
 // symlinks, finds programs, adds the baseline, and holds the result against every ceiling.
+//
+// Start at [Load]. layer.go resolves one file, by way of allow.go and deny.go; view.go says what the guest sees;
+// baseline.go adds what every intent has; ceiling.go bounds it.
 package resolve
 
 import (
@@ -26,8 +29,6 @@ type Request struct {
 	Image string
 	// Ceilings apply besides the user's and the system's.
 	Ceilings []string
-	// InUse lists further files that the workload must not write, such as the intents of its ancestors.
-	InUse []string
 	// Now is when lifetimes start. It defaults to the present.
 	Now time.Time
 }

@@ -43,7 +43,7 @@ func Load(request Request) (*Intent, error) {
 		return nil, err
 	}
 	intent.CeilingFiles = inUse[len(inUse)-len(request.Ceilings):]
-	intent.Baseline, err = r.baseline(slices.Concat(inUse, request.InUse, []string{intent.Source}))
+	intent.Baseline, err = r.baseline(slices.Concat(inUse, []string{intent.Source}))
 	err = cmp.Or(err, r.checkWebHosts(intent.Layer))
 	intent.Notes = r.notes
 	return intent, err

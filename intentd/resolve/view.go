@@ -1,17 +1,13 @@
 package resolve
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/intentd/intentd/intentd/share"
 	served "github.com/intentd/intentd/intentd/share/view"
 	"github.com/intentd/intentd/refine"
-	"github.com/intentd/intentd/refine/automaton"
 )
 
 const (
@@ -28,34 +24,6 @@ func inRoot(name string) bool {
 
 // guestsOwn reports whether the guest's kernel provides the name, so that the host's is never meant.
 func guestsOwn(name string) bool { return beneathAny(name, "/proc", "/sys", "/dev") }
-
-func beneathAny(name string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return refine.Beneath(name, folder) })
-}
-
-// ancestors yields the folders above a clean name, nearest first, down to "/".
-func ancestors(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for at := name; len(at) > 1; {
-			if at = at[:max(strings.LastIndexByte(at, '/'), 1)]; !yield(at) {
-				return
-			}
-		}
-	}
-}
-
-// pathSet answers whether any of many paths covers a name.
-type pathSet struct{ matcher *automaton.Matcher }
-
-func newPathSet(paths ...refine.Path) pathSet {
-	patterns := make([]automaton.Pattern, len(paths))
-	for i, p := range paths {
-		patterns[i] = automaton.Pattern{Base: p.Base, Glob: p.Glob, Exact: p.Exact}
-	}
-	return pathSet{automaton.New(patterns)}
-}
-
-func (s pathSet) covers(name string) bool { return len(s.matcher.Match(name, nil)) > 0 }
 
 // view is what the guest sees of the host.
 type view struct {
@@ -95,24 +63,6 @@ func (v *view) follow(name string) (route, error) {
 		}
 		return ""
 	})
-}
-
-// outermost sorts paths, and drops those that another covers outright.
-func outermost(paths []refine.Path) []refine.Path {
-	whole := map[string]bool{}
-	for _, p := range paths {
-		whole[p.Base] = whole[p.Base] || p == refine.Path{Base: p.Base}
-	}
-	kept := slices.DeleteFunc(slices.Clone(paths), func(p refine.Path) bool {
-		for folder := range ancestors(p.Base) {
-			if whole[folder] {
-				return true
-			}
-		}
-		return whole[p.Base] && p != refine.Path{Base: p.Base}
-	})
-	slices.SortFunc(kept, func(a, b refine.Path) int { return cmp.Or(cmp.Compare(a.Base, b.Base), cmp.Compare(a.Glob, b.Glob)) })
-	return slices.Compact(kept)
 }
 
 // Folder returns the caller's folder as the guest knows it, or an error if it isn't shared.
