@@ -55,10 +55,11 @@ func TestAConfinedTestCannotChangeTheRealTree(t *testing.T) {
 	if !confined(t) {
 		return
 	}
-	var root unix.Statfs_t
+	var root, behind unix.Statfs_t
 	if must.Do(unix.Statfs("/", &root)); root.Type != unix.TMPFS_MAGIC || len(must.Get(os.ReadDir("/"))) != 3 {
 		t.Error("the root is not the new one")
 	}
-	wantErr(t, "the new root", unix.Access("/", unix.W_OK), nil)
-	wantErr(t, "the real tree", unix.Access(".", unix.W_OK), unix.EROFS)
+	if must.Do(unix.Statfs(".", &behind)); behind.Flags&unix.ST_RDONLY == 0 || root.Flags&unix.ST_RDONLY != 0 {
+		t.Error("the real tree is writable, or the new one isn't")
+	}
 }
