@@ -32,8 +32,11 @@ type Tree struct {
 	// times are set last, since each new entry changes its folder's.
 	times map[string]time.Time
 	// last is the latest folder that was resolved. An archive lists a folder's files together.
-	last   struct{ spelled, real string }
-	buffer []byte
+	last struct{ spelled, real string }
+	// parent is the latest entry's folder, kept open so that its path is walked once. An entry removes only beneath it.
+	parent     *os.Root
+	parentName string
+	buffer     []byte
 }
 
 // Open starts a tree in an empty folder.
@@ -49,12 +52,14 @@ func (t *Tree) Close() error {
 			_ = t.root.Chtimes(name, modified, modified) // Nothing depends on them.
 		}
 	}
+	t.leave()
 	return t.root.Close()
 }
 
 // Apply adds a layer, and reads it to its end so that the caller can check its digest.
 func (t *Tree) Apply(layer io.Reader) error {
 	t.fresh, t.cleared, t.last.spelled = map[string]bool{".": true}, map[string]bool{}, ""
+	t.leave()
 	stream := &metered{layer, t}
 	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()
@@ -95,13 +100,13 @@ func (t *Tree) add(header *tar.Header, content io.Reader) error {
 	case strings.Contains("/"+path.Dir(name), "/"+whiteoutPrefix):
 		return nil // aufs kept its own records in such folders.
 	}
-	if err := t.makeFolders(path.Dir(name)); err != nil {
+	if err := t.enter(path.Dir(name)); err != nil {
 		return err
 	}
 	if strings.HasPrefix(path.Base(name), whiteoutPrefix) {
 		return t.whiteout(name)
 	}
-	if old, err := t.root.Lstat(name); err == nil && (!old.IsDir() || header.Typeflag != tar.TypeDir) {
+	if old, err := t.parent.Lstat(path.Base(name)); err == nil && (!old.IsDir() || header.Typeflag != tar.TypeDir) {
 		if err := t.remove(name); err != nil { // Never written through: it may be a link.
 			return err
 		}
@@ -133,6 +138,28 @@ func (t *Tree) locate(spelled string) (string, error) {
 }
 
 var errTooDeep = fmt.Errorf("it lies more than %d folders deep", maxDepth)
+
+// enter makes a folder the parent.
+func (t *Tree) enter(name string) (err error) {
+	if name == t.parentName {
+		return nil
+	}
+	t.leave()
+	if err := t.makeFolders(name); err != nil {
+		return err
+	}
+	if t.parent, err = t.root.OpenRoot(name + "/."); err == nil { // The dot keeps a FIFO from being opened.
+		t.parentName = name
+	}
+	return err
+}
+
+func (t *Tree) leave() {
+	if t.parent != nil {
+		t.parent.Close()
+	}
+	t.parent, t.parentName = nil, ""
+}
 
 func (t *Tree) makeFolders(name string) error {
 	if info, err := t.root.Lstat(name); t.fresh[name] && err == nil && info.IsDir() {

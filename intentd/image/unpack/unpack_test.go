@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,7 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/intentd/intentd/intentd/image/imagetest"
+	"github.com/intentd/intentd/internal/must"
 )
 
 // unpack applies layers to a root that has a neighbour, and fails the test if the neighbour is touched.
@@ -145,6 +149,17 @@ func TestModesSuitAnOwnerWithNoPrivilege(t *testing.T) {
 		info, err := os.Lstat(root + "/" + name)
 		if err != nil || info.Mode() != want || name != "pipe" && !info.ModTime().Equal(imagetest.Modified) {
 			t.Errorf("%s is %v, %v, want %v", name, info, err, want)
+		}
+	}
+}
+
+func TestAFifoIsNeverOpenedAsAFolder(t *testing.T) {
+	for _, inner := range []tar.Header{{Name: "pipe/" + opaque}, {Name: "pipe/a", Typeflag: tar.TypeFifo}} {
+		var layer bytes.Buffer
+		archive := tar.NewWriter(&layer)
+		must.Pass(t, cmp.Or(archive.WriteHeader(&tar.Header{Name: "pipe", Typeflag: tar.TypeFifo, Mode: 0o600}), archive.WriteHeader(&inner)))
+		if _, err := unpack(t, DefaultLimits, layer.Bytes()); !errors.Is(err, unix.ENOTDIR) {
+			t.Errorf("%s: %v", inner.Name, err)
 		}
 	}
 }
