@@ -1,6 +1,9 @@
 package resolve
 
 const (
+	// maxAliases is how many names a program can have and still be one tool, not a box of them.
+	maxAliases = 16
+
 	// maxLinks is the kernel's MAXSYMLINKS.
 	maxLinks = 40
 

@@ -161,20 +161,25 @@ func (h *host) sameProgram(layer refine.Layer) error {
 }
 
 // ProgramNames maps each program on the guest's PATH to the bare name that a reader would best know it by: vim for
-// vim.basic, and otherwise the shortest.
+// vim.basic, its own for one with as many as busybox, and otherwise the shortest.
 func (i *Intent) ProgramNames() map[string]string {
-	r, names, seen := i.resolver, map[string]string{}, map[string]bool{}
+	r, all, seen := i.resolver, map[string][]string{}, map[string]bool{}
 	for _, folder := range r.path {
 		for _, entry := range r.searcher.list(r.real(folder)) {
 			name := entry.Name()
 			if file, found := r.view.program(folder + "/" + name); found && !seen[name] {
-				if seen[name] = true; names[file] == "" || obscurity(name, file) < obscurity(names[file], file) {
-					names[file] = name
-				}
+				seen[name], all[file] = true, append(all[file], name)
 			}
 		}
 	}
-	return names
+	best := map[string]string{}
+	for file, names := range all {
+		best[file] = slices.MinFunc(names, func(a, b string) int { return obscurity(a, file) - obscurity(b, file) })
+		if len(names) > maxAliases && slices.Contains(names, path.Base(file)) {
+			best[file] = path.Base(file)
+		}
+	}
+	return best
 }
 
 func obscurity(name, file string) int {

@@ -69,9 +69,13 @@ func TestOnlyNamedVariablesGetIn(t *testing.T) {
 func TestAProgramGoesByItsBestKnownName(t *testing.T) {
 	s := newScene(t)
 	s.sh("mkdir bin; cd bin; touch vim.basic dash; chmod +x *; ln -s vim.basic ex; ln -s vim.basic vi; ln -s vim.basic vim; ln -s dash sh")
+	s.sh("cd bin; cp dash busybox; for applet in [ $(seq 20); do ln -s busybox $applet; done")
 	t.Setenv("PATH", s.workspace+"/bin")
 	names := s.load("allow: {read: .}").ProgramNames()
 	if vim, dash := names[s.workspace+"/bin/vim.basic"], names[s.workspace+"/bin/dash"]; vim != "vim" || dash != "sh" {
 		t.Errorf("the names are %q and %q", vim, dash)
+	}
+	if box := names[s.workspace+"/bin/busybox"]; box != "busybox" {
+		t.Errorf("busybox goes by %q", box)
 	}
 }
