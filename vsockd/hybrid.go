@@ -11,7 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/intentd/intentd/vsockd/tunnel"
 )
 
 // ServeHybrid offers the switch to other programs by Firecracker's convention, until ctx ends.
@@ -101,7 +102,7 @@ func forward(ctx context.Context, listener net.Listener, connect func(net.Conn) 
 			defer closeWith(serving, near)()
 			if far, err := connect(near); err == nil {
 				defer closeWith(serving, far)()
-				join(near, far)
+				_ = tunnel.Splice(near.(tunnel.Conn), far.(tunnel.Conn)) // closing both tells each of a failure
 			}
 		})
 	}
@@ -115,18 +116,4 @@ func closeWith(ctx context.Context, c io.Closer) func() {
 		stop()
 		closeOnce()
 	}
-}
-
-// join copies both ways, passing each end of stream on, until both have ended or one fails.
-func join(a, b net.Conn) {
-	var copying sync.WaitGroup
-	for from, to := range map[net.Conn]net.Conn{a: b, b: a} {
-		copying.Go(func() {
-			if _, err := io.Copy(to, from); err != nil {
-				_ = to.SetReadDeadline(time.Now())
-			}
-			_ = to.(interface{ CloseWrite() error }).CloseWrite()
-		})
-	}
-	copying.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/intentd/intentd/internal/must"
+	"github.com/intentd/intentd/vsockd/tunnel"
 )
 
 func echo(listener net.Listener) {
@@ -25,7 +26,7 @@ func echo(listener net.Listener) {
 func exchange(conn net.Conn, request string) string {
 	defer conn.Close()
 	_, _ = io.WriteString(conn, request)
-	_ = conn.(interface{ CloseWrite() error }).CloseWrite()
+	_ = conn.(tunnel.Conn).CloseWrite()
 	reply, _ := io.ReadAll(conn)
 	return string(reply)
 }

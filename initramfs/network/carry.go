@@ -48,38 +48,27 @@ func carryIn(host tunnel.Conn) {
 }
 
 func join(local *net.TCPConn, host tunnel.Conn) error {
-	fromHost := &resetDetector{host: host}
-	return tunnel.Join(
-		func() error { return tunnel.Copy(local, fromHost) },
-		func() error { return tunnel.Copy(fromHost.sender(), local) },
-	)
+	return tunnel.Splice(local, &resetDetector{Conn: host})
 }
 
 // resetDetector tells a stream that was reset from one that ended, which vsock reads alike: only the latter still
 // takes a write. Once this side has ended too there is no telling.
 type resetDetector struct {
-	host      tunnel.Conn
+	tunnel.Conn
 	sentToEnd atomic.Bool
 }
 
 func (d *resetDetector) Read(buffer []byte) (int, error) {
-	size, err := d.host.Read(buffer)
+	size, err := d.Conn.Read(buffer)
 	if errors.Is(err, io.EOF) {
-		if _, probe := d.host.Write(nil); probe != nil && !d.sentToEnd.Load() {
+		if _, probe := d.Write(nil); probe != nil && !d.sentToEnd.Load() {
 			return size, probe
 		}
 	}
 	return size, err
 }
 
-func (d *resetDetector) sender() tunnel.Conn { return sender{d.host, d} }
-
-type sender struct {
-	tunnel.Conn
-	detector *resetDetector
-}
-
-func (s sender) CloseWrite() error {
-	s.detector.sentToEnd.Store(true)
-	return s.Conn.CloseWrite()
+func (d *resetDetector) CloseWrite() error {
+	d.sentToEnd.Store(true)
+	return d.Conn.CloseWrite()
 }

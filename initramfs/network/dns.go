@@ -10,12 +10,6 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
-const (
-	maxQuery = 1232
-	// An address stands for its name for the guest's whole life.
-	answerSeconds = 3600
-)
-
 // stub answers every name itself. It asks no one, so no query can carry anything out.
 type stub struct {
 	names    Names

@@ -5,10 +5,12 @@
 package network
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"syscall"
 
 	"github.com/mdlayher/vsock"
 	"github.com/vishvananda/netlink"
@@ -30,9 +32,8 @@ func Start(names Names, lookedUp func(name string), fail func(error)) error {
 	if err := routeAllToLoopback(); err != nil {
 		return fmt.Errorf("route to lo: %w", err)
 	}
-	// Nothing dials these addresses. They only have to stay out of the workload's way.
-	ipv4, ipv4Err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 255, 255, 254), Port: 1})
-	ipv6, ipv6Err := net.ListenTCP("tcp6", &net.TCPAddr{IP: net.IPv6loopback, Port: 1})
+	ipv4, ipv4Err := listenAside("127.255.255.254")
+	ipv6, ipv6Err := listenAside("100::1") // Of the prefix for discarded traffic: IPv6 has but one loopback address.
 	queries, queriesErr := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(tunnel.Nameserver, 53)))
 	inbound, inboundErr := vsock.ListenContextID(unix.VMADDR_CID_ANY, tunnel.InboundPort, nil)
 	if err := errors.Join(ipv4Err, ipv6Err, queriesErr, inboundErr); err != nil {
@@ -52,6 +53,18 @@ func Start(names Names, lookedUp func(name string), fail func(error)) error {
 	go func() { fail(tunnel.Serve(inbound, carryIn)) }()
 	go func() { fail(newStub(names, lookedUp).serve(queries)) }()
 	return nil
+}
+
+// listenAside listens where nothing dials, so that no port of localhost seems to be open.
+func listenAside(address string) (*net.TCPListener, error) {
+	config := net.ListenConfig{Control: func(_, _ string, socket syscall.RawConn) (err error) {
+		controlErr := socket.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.SOL_IP, unix.IP_FREEBIND, 1) })
+		return errors.Join(err, controlErr)
+	}}
+	config.SetMultipathTCP(false) // A socket map takes only plain TCP.
+	listener, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(address, "1"))
+	tcp, _ := listener.(*net.TCPListener)
+	return tcp, err
 }
 
 func routeAllToLoopback() error {

@@ -2,16 +2,15 @@ package egress
 
 import (
 	"bufio"
-	"compress/gzip"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/iotest"
 
 	"github.com/intentd/intentd/internal/must"
 )
@@ -67,30 +66,6 @@ func TestOnlyListedRequestsReachTheServer(t *testing.T) {
 			arrived := served.Load() > before
 			if arrived != c.allowed || c.allowed && body != c.path || !c.allowed && response.StatusCode != http.StatusForbidden {
 				t.Errorf("%+v, HTTP/2 %v: arrived is %v, with %s %q", c, http2, arrived, response.Status, body)
-			}
-		}
-	}
-}
-
-func TestAServerThatRepeatsASecretIsMasked(t *testing.T) {
-	s := newWebSite(t, withSecret, func(reply http.ResponseWriter, request *http.Request) {
-		sent := request.Header.Get("Authorization")
-		if _, password, _ := request.BasicAuth(); password != secretValue && sent != "Bearer "+secretValue {
-			t.Errorf("the server got %q", sent)
-		}
-		reply.Header().Set("X-Echo", sent)
-		reply.Header().Set("Trailer", "X-Last")
-		reply.Header().Set("Content-Encoding", "gzip")
-		compressed := gzip.NewWriter(reply)
-		fmt.Fprint(compressed, "you sent ", sent)
-		compressed.Close()
-		reply.Header().Set("X-Last", sent)
-	})
-	for _, authorization := range []string{"Bearer " + Placeholder("TOKEN"), basicPrefix + encodeBasic("x:"+Placeholder("TOKEN"))} {
-		response, body := call(s, true, "GET", "/", "Authorization", authorization) //nolint:bodyclose // call has.
-		for _, echo := range []string{strings.TrimPrefix(body, "you sent "), response.Header.Get("X-Echo"), response.Trailer.Get("X-Last")} {
-			if _, credential, _ := strings.Cut(echo, " "); credential == "" || strings.Trim(credential, "*=") != "" {
-				t.Errorf("the guest got %q", echo)
 			}
 		}
 	}
@@ -157,17 +132,39 @@ func TestOnlyWebSocketsUpgrade(t *testing.T) {
 	}
 }
 
-func FuzzMaskingIgnoresHowAStreamIsCut(f *testing.F) {
-	f.Add("aabaabaa", "xaabaabaabaabaax")
-	f.Add(secretValue, "a-real-"+secretValue+"a-")
-	f.Fuzz(func(t *testing.T, secret, stream string) {
-		if len(secret) < minMasked || strings.Contains(secret, "*") {
-			return
+func TestAnotherProtocolOnAnInspectedPortIsExplained(t *testing.T) {
+	s := newSite(t, "allow:\n  connect: api.example.com:22\nhttp:\n  api.example.com: GET", echoServer(t))
+	conn := s.open("api.example.com:22")
+	fmt.Fprint(conn, "SSH-2.0-OpenSSH\r\n")
+	_, _ = io.Copy(io.Discard, conn)
+	if said, dialled := s.noted(&s.messages), s.noted(&s.dials); !strings.Contains(said, "api.example.com:22: only HTTP") || dialled != "" {
+		t.Errorf("said %q, and dialled %q", said, dialled)
+	}
+}
+
+func TestAHeadPastItsLimitIsRefused(t *testing.T) {
+	s := newWebSite(t, withSecret, func(http.ResponseWriter, *http.Request) {})
+	// net/http allows a few kilobytes over.
+	for size, status := range map[int]int{maxHead - 200: http.StatusOK, maxHead + 16<<10: http.StatusRequestHeaderFieldsTooLarge} {
+		if response, _ := call(s, false, "GET", "/", "X-Long", strings.Repeat("a", size)); response.StatusCode != status { //nolint:bodyclose // call has.
+			t.Errorf("%d bytes: got %s", size, response.Status)
 		}
-		s := &secrets{spellings: []string{secret}}
-		got := string(must.Get(io.ReadAll(&masker{from: iotest.OneByteReader(strings.NewReader(stream)), secrets: s})))
-		if want := strings.ReplaceAll(stream, secret, strings.Repeat("*", len(secret))); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	})
+	}
+}
+
+func TestRequestsPastTheStreamsOfAConnectionWaitTheirTurn(t *testing.T) {
+	s := newWebSite(t, withSecret, func(http.ResponseWriter, *http.Request) {})
+	for range maxBusy {
+		s.busy <- struct{}{}
+	}
+	client := s.client(true)
+	var all sync.WaitGroup
+	for range 5 * fewStreams {
+		all.Go(func() {
+			if response, err := client.Get("https://api.example.com/"); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+				t.Errorf("got %v, %v", response, err)
+			}
+		})
+	}
+	all.Wait()
 }

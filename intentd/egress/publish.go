@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -58,6 +57,8 @@ func carryIn(client tunnel.Conn, to refine.Peer, dialGuest func() (tunnel.Conn, 
 		return err
 	}
 	defer guest.Close()
-	return errors.Join(tunnel.WriteHeader(guest, to),
-		tunnel.Join(func() error { return tunnel.Copy(guest, client) }, func() error { return tunnel.Copy(client, guest) }))
+	if err := tunnel.WriteHeader(guest, to); err != nil {
+		return err
+	}
+	return tunnel.Splice(guest, client)
 }

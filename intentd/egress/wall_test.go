@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/intentd/intentd/internal/must"
@@ -127,6 +128,48 @@ func TestAProxyIsAskedByNameAndKeepsAServersFirstWords(t *testing.T) {
 	} {
 		if got := string(must.Get(io.ReadAll(s.open(target)))); got != want || want != "" && s.noted(&s.dials) != "proxy.example.com:3128" {
 			t.Errorf("%s: got %q, want %q", target, got, want)
+		}
+	}
+}
+
+func TestASOCKSProxyIsAskedByName(t *testing.T) {
+	listener := must.Get(net.Listen("tcp4", "127.0.0.1:0"))
+	defer listener.Close()
+	const asked = "\x05\x01\x00\x03\x0fapi.example.com\x01\xbb"
+	go tunnel.Serve(listener, func(conn tunnel.Conn) {
+		read(conn, 3)
+		fmt.Fprint(conn, "\x05\x00")
+		fmt.Fprint(conn, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"+read(conn, len(asked)))
+	})
+	s := newSite(t, connectAPI, listener.Addr())
+	s.proxy = must.Get(url.Parse("socks5://proxy.example.com"))
+	if got := string(must.Get(io.ReadAll(s.open("api.example.com")))); got != asked || s.noted(&s.dials) != "proxy.example.com:1080" {
+		t.Errorf("the proxy was asked %q", got)
+	}
+}
+
+// The guest takes a stream that no longer accepts a write for one that was reset, and drops what it hasn't delivered.
+func TestTheGateEndsAConnectionInGoodOrder(t *testing.T) {
+	s := newSite(t, "allow:\n  connect: gate.internal:80", echoServer(t))
+	s.Gate = func(conn net.Conn) { fmt.Fprint(conn, "result"); conn.Close() }
+	conn := s.open("gate.internal:80")
+	if got := string(must.Get(io.ReadAll(conn))); got != "result" {
+		t.Errorf("got %q", got)
+	}
+	if _, err := conn.Write(make([]byte, 16<<20)); err != nil {
+		t.Errorf("the stream was closed outright: %v", err)
+	}
+}
+
+func TestAResetNeverBringsAPolicyBack(t *testing.T) {
+	s, wide := newSite(t, connectAPI, echoServer(t)), policyOf(connectAPI)
+	for range 2000 {
+		s.SetPolicy(wide)
+		var both sync.WaitGroup
+		both.Go(s.Reset)
+		both.Go(func() { s.SetPolicy(nil) })
+		if both.Wait(); s.policy != nil {
+			t.Fatal("the withdrawn policy is in force")
 		}
 	}
 }

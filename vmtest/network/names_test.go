@@ -32,7 +32,7 @@ allow:
   connect:
     - "*-api.example.com:443"
     - [api.example.com, api.example.com:80, api.example.com:7000, api.example.com:7001, dual.example.com]
-    - [intranet.example.com, rebound.example.com, host.internal:%d, "%s:80"]
+    - [intranet.example.com, rebound.example.com, host.internal:%d, "%s:80", "[2001:db8::1]:7000"]
 `, local, publicAddress))
 	user.Write("talk.py", `import socket, sys
 server = socket.create_connection((sys.argv[1], int(sys.argv[2])))
@@ -73,6 +73,8 @@ print("ended", server.recv(100))
 	expect(t, shell, "python3 talk.py other.example.com 443", "PermissionError")
 	expect(t, shell, "python3 talk.py api.example.com 7001", "ConnectionResetError")
 	expect(t, shell, fmt.Sprint("python3 talk.py 127.0.0.1 ", local), "ConnectionRefusedError")
+	expect(t, shell, "python3 talk.py ::1 1", "ConnectionRefusedError")
+	expect(t, shell, "python3 talk.py 2001:db8::1 7000", "ConnectionResetError") // It is steered, and this host has no route.
 
 	received(t, "/first", "")
 	for _, path := range []string{"/two-labels", "/private", "/loopback", "/other-port", "/fronted"} {

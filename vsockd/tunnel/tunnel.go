@@ -91,6 +91,11 @@ func Join(one, other func() error) error {
 	return <-ended
 }
 
+// Splice is Join for two connections whose bytes pass unchanged.
+func Splice(one, other Conn) error {
+	return Join(func() error { return Copy(one, other) }, func() error { return Copy(other, one) })
+}
+
 // Reset closes a connection so that its peer sees a failure, not an end.
 func Reset(conn *net.TCPConn) error { return errors.Join(conn.SetLinger(0), conn.Close()) }
 

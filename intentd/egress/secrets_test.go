@@ -4,13 +4,12 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
 	"strings"
-	"sync"
 	"testing"
+	"testing/iotest"
 
 	"github.com/intentd/intentd/internal/must"
 )
@@ -58,38 +57,41 @@ func TestNoPartOfAResponseEscapesTheMask(t *testing.T) {
 	}
 }
 
-func TestAnotherProtocolOnAnInspectedPortIsExplained(t *testing.T) {
-	s := newSite(t, "allow:\n  connect: api.example.com:22\nhttp:\n  api.example.com: GET", echoServer(t))
-	conn := s.open("api.example.com:22")
-	fmt.Fprint(conn, "SSH-2.0-OpenSSH\r\n")
-	_, _ = io.Copy(io.Discard, conn)
-	if said, dialled := s.noted(&s.messages), s.noted(&s.dials); !strings.Contains(said, "api.example.com:22: only HTTP") || dialled != "" {
-		t.Errorf("said %q, and dialled %q", said, dialled)
-	}
-}
-
-// The guest takes a stream that no longer accepts a write for one that was reset, and drops what it hasn't delivered.
-func TestTheGateEndsAConnectionInGoodOrder(t *testing.T) {
-	s := newSite(t, "allow:\n  connect: gate.internal:80", echoServer(t))
-	s.Gate = func(conn net.Conn) { fmt.Fprint(conn, "result"); conn.Close() }
-	conn := s.open("gate.internal:80")
-	if got := string(must.Get(io.ReadAll(conn))); got != "result" {
-		t.Errorf("got %q", got)
-	}
-	if _, err := conn.Write(make([]byte, 16<<20)); err != nil {
-		t.Errorf("the stream was closed outright: %v", err)
-	}
-}
-
-func TestAResetNeverBringsAPolicyBack(t *testing.T) {
-	s, wide := newSite(t, connectAPI, echoServer(t)), policyOf(connectAPI)
-	for range 2000 {
-		s.SetPolicy(wide)
-		var both sync.WaitGroup
-		both.Go(s.Reset)
-		both.Go(func() { s.SetPolicy(nil) })
-		if both.Wait(); s.policy != nil {
-			t.Fatal("the withdrawn policy is in force")
+func TestAServerThatRepeatsASecretIsMasked(t *testing.T) {
+	s := newWebSite(t, withSecret, func(reply http.ResponseWriter, request *http.Request) {
+		sent := request.Header.Get("Authorization")
+		if _, password, _ := request.BasicAuth(); password != secretValue && sent != "Bearer "+secretValue {
+			t.Errorf("the server got %q", sent)
+		}
+		reply.Header().Set("X-Echo", sent)
+		reply.Header().Set("Trailer", "X-Last")
+		reply.Header().Set("Content-Encoding", "gzip")
+		compressed := gzip.NewWriter(reply)
+		fmt.Fprint(compressed, "you sent ", sent)
+		compressed.Close()
+		reply.Header().Set("X-Last", sent)
+	})
+	for _, authorization := range []string{"Bearer " + Placeholder("TOKEN"), basicPrefix + encodeBasic("x:"+Placeholder("TOKEN"))} {
+		response, body := call(s, true, "GET", "/", "Authorization", authorization) //nolint:bodyclose // call has.
+		for _, echo := range []string{strings.TrimPrefix(body, "you sent "), response.Header.Get("X-Echo"), response.Trailer.Get("X-Last")} {
+			if _, credential, _ := strings.Cut(echo, " "); credential == "" || strings.Trim(credential, "*=") != "" {
+				t.Errorf("the guest got %q", echo)
+			}
 		}
 	}
+}
+
+func FuzzMaskingIgnoresHowAStreamIsCut(f *testing.F) {
+	f.Add("aabaabaa", "xaabaabaabaabaax")
+	f.Add(secretValue, "a-real-"+secretValue+"a-")
+	f.Fuzz(func(t *testing.T, secret, stream string) {
+		if len(secret) < minMasked || strings.Contains(secret, "*") {
+			return
+		}
+		s := &secrets{spellings: []string{secret}}
+		got := string(must.Get(io.ReadAll(&masker{from: iotest.OneByteReader(strings.NewReader(stream)), secrets: s})))
+		if want := strings.ReplaceAll(stream, secret, strings.Repeat("*", len(secret))); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }
