@@ -10,7 +10,7 @@ module=github.com/intentd/intentd
 dist=$(realpath "$1") kernels=${XDG_CACHE_HOME:-$HOME/.cache}/intentd/kernels
 scratch=$(mktemp -d --tmpdir=/var/tmp)
 base=$scratch/base root=$scratch/root
-trap 'umount -R "$root" 2>/dev/null; rm -rf --one-file-system "$scratch"' EXIT
+trap 'umount -R "$root" 2>/dev/null || true; rm -rf --one-file-system "$scratch"' EXIT
 
 debootstrap --variant=minbase --include=ca-certificates,sudo bookworm "$base" >"$scratch/debootstrap.log"
 echo 'deb http://deb.debian.org/debian-security bookworm-security main' >>"$base/etc/apt/sources.list"
