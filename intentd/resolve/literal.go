@@ -19,8 +19,9 @@ const literalHome = "/home/workload"
 var errNeedsHost = errors.New("only the machine that has the files can tell what this means")
 
 // Literal resolves an intent's text for a server, which hasn't the files: it looks at no disk, and takes each path as it
-// is written. What only a disk can tell is left to Settle, and the ceilings are left to the caller.
-func Literal(name string, content []byte, workspace string) (*Intent, error) {
+// is written. What only a disk can tell is left to Settle, and the ceilings are left to the caller. The home is that
+// of the container which the intent is for, if there is one.
+func Literal(name string, content []byte, workspace, home string) (*Intent, error) {
 	if workspace = path.Clean(workspace); !path.IsAbs(workspace) || guestsOwn(workspace) {
 		return nil, fmt.Errorf("the workspace can't be %.80q: give the full path of the folder where relative paths start", workspace)
 	}
@@ -31,7 +32,11 @@ func Literal(name string, content []byte, workspace string) (*Intent, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := blindHost(workspace)
+	h := emptyHost()
+	h.blind, h.now, h.workspace, h.home, h.searcher.onDisk = true, time.Now(), workspace, literalHome, h.onDisk
+	if path.IsAbs(home) {
+		h.home = path.Clean(home)
+	}
 	r := &resolver{host: h, file: file, kind: refine.KindIntent}
 	intent := &Intent{Content: content, File: file, Workspace: workspace, resolver: r}
 	if intent.Layer, err = r.resolve(); err != nil {
@@ -47,12 +52,6 @@ func Literal(name string, content []byte, workspace string) (*Intent, error) {
 	intent.Env, intent.Baseline = r.env, refine.Baseline{Shared: r.shared, Private: r.private()}
 	intent.Baseline.Allow = r.baselineAllows(intent.Baseline.Private)
 	return intent, r.checkWebHosts(intent.Layer)
-}
-
-func blindHost(workspace string) *host {
-	h := emptyHost()
-	h.blind, h.now, h.workspace, h.home, h.searcher.onDisk = true, time.Now(), workspace, literalHome, h.onDisk
-	return h
 }
 
 // needsNoHost refuses what a server could only guess at.

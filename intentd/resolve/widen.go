@@ -27,6 +27,9 @@ func Widen(authority refine.Authority, env Environment, image string, key refine
 	if err != nil {
 		return authority, err
 	}
+	if home := env.Value("HOME"); slices.Contains(authority.Baseline.Private, home) {
+		h.home = home // The container may be somebody else's.
+	}
 	r := &resolver{host: h, file: &intentfile.File{Name: layer.File}, kind: refine.KindIntent}
 	r.shared, r.path = slices.Clone(authority.Baseline.Shared), h.pathOf(env)
 	r.share(append(slices.Clone(layer.Allow), rule))

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type proposer interface {
 }
 
 // propose reads a request's intent, and holds it to this server's ceilings. The ref is of the container whose workspace
-// is the default, if there is one.
+// and home a text has, if there is one.
 func (c containerService) propose(ctx context.Context, m proposer, ref string) (proposal container.Proposal, err error) {
 	switch file, resolved := m.GetIntent(), m.GetProposal(); {
 	case (file == nil) == (len(resolved) == 0):
@@ -42,15 +43,14 @@ func (c containerService) propose(ctx context.Context, m proposer, ref string) (
 }
 
 func (c containerService) read(ctx context.Context, file *apiv1.IntentFile, ref string) (container.Proposal, error) {
-	workspace := file.Workspace
-	if workspace == "" && ref != "" {
-		terms, err := c.service.Terms(ctx, ref)
-		if err != nil {
+	var terms container.Proposal
+	if ref != "" {
+		var err error
+		if terms, err = c.service.Terms(ctx, ref); err != nil {
 			return container.Proposal{}, err
 		}
-		workspace = terms.Authority.Workspace
 	}
-	intent, err := resolve.Literal(file.Name, []byte(file.Text), workspace)
+	intent, err := resolve.Literal(file.Name, []byte(file.Text), cmp.Or(file.Workspace, terms.Authority.Workspace), resolve.Environment(terms.Env).Value("HOME"))
 	if err != nil {
 		return container.Proposal{}, err
 	}

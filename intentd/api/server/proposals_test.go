@@ -10,6 +10,7 @@ import (
 
 	apiv1 "github.com/intentd/intentd/intentd/api/v1"
 	"github.com/intentd/intentd/intentd/container"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/intentd/token"
 	"github.com/intentd/intentd/internal/must"
@@ -107,6 +108,24 @@ func TestTextThatDependsOnAMachineIsRefusedWithItsLine(t *testing.T) {
 		fails(t, r.createFromText("top", wide, workspace), "give the full path")
 	}
 	must.Do(r.createFromText("top", "\uFEFFallow:\r\n  exec: [readable]\r\nplan: {one: {}}\r\n", "/srv/q3/"))
+}
+
+func TestAContainerKeepsItsHomeWhoeverChangesIt(t *testing.T) {
+	f := newFleet(t, "")
+	r := f.start()
+	operator := r.client(token.Operator)
+	must.Get(operator.Create(f.ctx, "resolved", f.propose(wide)))
+	must.Get(containerService{r.containers}.Narrow(f.ctx, &apiv1.NarrowRequest{Ref: "resolved", Intent: &apiv1.IntentFile{Text: narrow}}))
+	must.Do(r.createFromText("text", wide, f.workspace))
+	must.Get(operator.Revise(f.ctx, "text", func(own container.Proposal) (_ container.Proposal, err error) {
+		own.Authority, err = resolve.Widen(own.Authority, own.Env, "", refine.Write, "notes")
+		return own, err
+	}, 0))
+	for _, name := range []string{"resolved", "text"} {
+		if terms := must.Get(r.containers.Terms(f.ctx, name)); !admits(terms.Authority, refine.Write, resolve.Environment(terms.Env).Value("HOME")+"/.profile") {
+			t.Errorf("%s can't write its home, %s", name, resolve.Environment(terms.Env).Value("HOME"))
+		}
+	}
 }
 
 func TestAnOperatorCannotWriteTheirOwnMintLines(t *testing.T) {
