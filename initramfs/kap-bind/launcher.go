@@ -74,6 +74,11 @@ func spawn(launch *wire.Launch, igroup *kap.IGroup) (*command, error) {
 	}
 	attributes := &syscall.SysProcAttr{Setsid: true, Setctty: launch.Terminal != nil}
 	igroup.Confine(attributes)
+	// The command inherits this limit, which belongs to the whole process.
+	if err := limitOpenFiles(softOpenFiles); err != nil {
+		return nil, err
+	}
+	defer limitOpenFiles(hardOpenFiles) //nolint:errcheck // a soft limit can always go back up
 	c.pid, err = syscall.ForkExec(program, launch.Args, &syscall.ProcAttr{
 		Env: launch.Env, Files: []uintptr{files[0].Fd(), files[1].Fd(), files[2].Fd()}, Sys: attributes,
 	})

@@ -48,7 +48,7 @@ func configureSystem() error {
 	if err = errors.Join(
 		err,
 		unix.Setpriority(unix.PRIO_PGRP, 0, ownNiceness),
-		unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: softOpenFiles, Max: hardOpenFiles}),
+		limitOpenFiles(hardOpenFiles), // each connection that is carried takes two
 		unix.Sethostname([]byte(wire.Hostname)),
 		// The guest's ports are its own, and listen rules decide who may have which.
 		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0),
@@ -56,6 +56,10 @@ func configureSystem() error {
 		return fmt.Errorf("configure the system: %w", err)
 	}
 	return nil
+}
+
+func limitOpenFiles(soft uint64) error {
+	return unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: soft, Max: hardOpenFiles})
 }
 
 // refresh gives a restored guest its own random state and the right time. The kernel adds RDRAND to the host's seed.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/intentd/intentd/internal/must"
+	"github.com/intentd/intentd/vsockd/tunnel"
 )
 
 const curl = "curl -sS --max-time 120 "
@@ -112,6 +113,19 @@ func TestConnectionsFollowTheEpochAndSurviveNoSnapshot(t *testing.T) {
 	<-closed
 	expect(t, shell, "echo after >&5", "Permission denied")
 	expect(t, shell, curl+"https://api.example.com/narrowed", "GET api.example.com/narrowed")
+}
+
+func TestAGuestCarriesItsLimitOfConnectionsAndClosesTheRest(t *testing.T) {
+	port := serveTCP(t, "127.0.0.1:0", greetAndEcho)
+	user := newUser(t, fmt.Sprintf("objective: Talk\nallow:\n  exec: [readable]\n  read: .\n  connect: host.internal:%d\n", port))
+	user.Write("many.py", `import resource, socket, sys
+address = socket.gethostbyname("host.internal"), int(sys.argv[1])
+servers = [socket.socket() for _ in range(int(sys.argv[2]))]
+greeted = sum(server.connect(address) or bool(server.recv(1)) for server in servers)
+print(greeted, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+`)
+	user.Intentd("run", "--", "python3", "many.py", fmt.Sprint(port), fmt.Sprint(tunnel.MaxConnections+2)).
+		Expect(0).Printed(fmt.Sprintln(tunnel.MaxConnections, 1024))
 }
 
 func TestAPublishedPortNeedsItsListenRule(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
+	"time"
 
 	"github.com/intentd/intentd/refine"
 )
@@ -21,11 +23,6 @@ const (
 	OutboundPort = 1080
 	// InboundPort is where the guest listens for connections to a published port.
 	InboundPort = 1081
-
-	// MaxConnections is how many connections each listener carries at once. More are closed.
-	MaxConnections = 500
-
-	bufferSize = 256 << 10
 )
 
 // Nameserver is where the guest answers DNS queries itself.
@@ -104,6 +101,10 @@ func Serve(listener net.Listener, handle func(Conn)) error {
 	slots := make(chan struct{}, MaxConnections)
 	for {
 		conn, err := listener.Accept()
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			time.Sleep(acceptRetry) // Some connection will end.
+			continue
+		}
 		if err != nil {
 			return err
 		}

@@ -2,9 +2,11 @@ package tunnel
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -46,5 +48,22 @@ func TestConnectionsPastTheLimitAreClosed(t *testing.T) {
 		if _, err := conn.Read(make([]byte, 1)); (err == nil) != (open < MaxConnections) {
 			t.Fatalf("with %d open: %v", open, err)
 		}
+	}
+}
+
+// failing is a listener that has only some errors to give.
+type failing struct {
+	net.Listener
+	errs []error
+}
+
+func (l *failing) Accept() (_ net.Conn, err error) {
+	err, l.errs = l.errs[0], l.errs[1:]
+	return nil, &net.OpError{Op: "accept", Err: err}
+}
+
+func TestServingOutlastsALackOfDescriptors(t *testing.T) {
+	if err := Serve(&failing{errs: []error{syscall.EMFILE, syscall.ENFILE, net.ErrClosed}}, nil); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("it ended with %v", err)
 	}
 }
