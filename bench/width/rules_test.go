@@ -73,6 +73,17 @@ func BenchmarkDeniedPatterns(b *testing.B) {
 	})
 }
 
+// Fifty patterns are held against each link.
+func BenchmarkWorkspaceLinks(b *testing.B) {
+	grow(b, 30, func(b *testing.B, links int) []job {
+		u := harness.NewUser(b, "allow: {write: [.]}\ndeny:\n  read:\n"+numbered(50, "  - '**/*.%dkey'\n"))
+		for i := range links {
+			must.Pass(b, os.Symlink("intent.yaml", u.Path(fmt.Sprint("link", i))))
+		}
+		return []job{command(u, "check", "check")}
+	})
+}
+
 func BenchmarkProgramNames(b *testing.B) {
 	grow(b, 30, func(b *testing.B, size int) []job {
 		u := harness.NewUser(b, "allow:\n  exec:\n"+numbered(size, "  - tool%d\n")+"deny:\n  exec:\n"+numbered(size, "  - other%d\n"))

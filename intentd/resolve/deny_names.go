@@ -15,6 +15,8 @@ type denial struct {
 	roots []string
 	// programFolders are searched for a program's hard links.
 	programFolders []string
+	// everyLink has the links in all of the roots, once a rule has needed them.
+	everyLink *foundLinks
 	// looks has the entries of some folders, by their look.
 	looks   map[string]map[string][]string
 	guarded map[string]bool
@@ -132,26 +134,21 @@ func furtherLinks(rule refine.Rule) string {
 
 // linkedFrom returns what a pattern covers by way of the symlinks that it matches, or that it passes through.
 func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
-	depth, roots := depthOf(p.Glob), []string{p.Base}
-	if depth == anyDepth && p.Base == "/" {
-		roots = d.roots
+	found := d.linksUnder(p)
+	if found.cutAt != "" {
+		d.note(rule, "%s is large, so only its upper folders were searched for symlinks that this rule matches: %s", found.cutAt, furtherLinks(rule))
 	}
-	var links []string
-	for _, root := range roots {
-		found := d.searcher.search(root, depth)
-		links = append(links, found.links...)
-		if found.cut {
-			d.note(rule, "%s is large, so only its upper folders were searched for symlinks that this rule matches: %s", root, furtherLinks(rule))
-		}
-	}
-	if len(links) == 0 {
+	if len(found.links) == 0 {
 		return nil
 	}
 	var paths []refine.Path
 	for matched, rest := range cuts(p.Glob) {
-		set := newPathSet(refine.Path{Base: p.Base, Glob: matched, Exact: true})
-		for _, link := range links {
-			if !set.covers(link) {
+		if rest == p.Glob && p.Base == "/" {
+			continue // Wherever a link leads, the pattern starts above it.
+		}
+		set, clue := newPathSet(refine.Path{Base: p.Base, Glob: matched, Exact: true}), longestLiteral(matched)
+		for _, link := range found.links {
+			if !strings.Contains(link, clue) || !set.covers(link) {
 				continue
 			}
 			target := d.real(link)
@@ -162,6 +159,40 @@ func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
 		}
 	}
 	return paths
+}
+
+type foundLinks struct {
+	links []string
+	// cutAt is the first folder whose search stopped at its limit.
+	cutAt string
+}
+
+// linksUnder returns the symlinks that a pattern could match. For one that applies everywhere, those of every share.
+func (d *denial) linksUnder(p refine.Path) (all foundLinks) {
+	depth, roots := depthOf(p.Glob), []string{p.Base}
+	if depth == anyDepth && p.Base == "/" {
+		if d.everyLink != nil {
+			return *d.everyLink
+		}
+		roots, d.everyLink = d.roots, &all
+	}
+	for _, root := range roots {
+		found := d.searcher.search(root, depth)
+		if all.links = append(all.links, found.links...); found.cut && all.cutAt == "" {
+			all.cutAt = root
+		}
+	}
+	return all
+}
+
+// longestLiteral returns a piece of a glob that all its matches hold, which rules most names out quickly.
+func longestLiteral(glob string) (longest string) {
+	for piece := range strings.FieldsFuncSeq(glob, func(char rune) bool { return char == '*' || char == '?' }) {
+		if len(piece) > len(longest) {
+			longest = piece
+		}
+	}
+	return longest
 }
 
 // cuts yields each way that a glob can be divided at the end of a name. A ** can lie on both sides of the cut.
