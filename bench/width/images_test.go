@@ -34,7 +34,7 @@ func packageFiles(count, version int) (entries []string) {
 }
 
 func BenchmarkFilesInAnImage(b *testing.B) {
-	grow(b, 200, func(b *testing.B, files int) []job { return imageJobs(b, imagetest.Tar(b, packageFiles(files, 1)...)) })
+	grow(b, 100, func(b *testing.B, files int) []job { return imageJobs(b, imagetest.Tar(b, packageFiles(files, 1)...)) })
 }
 
 func BenchmarkLayersInAnImage(b *testing.B) {
