@@ -60,7 +60,8 @@ func (s *site) post(name, method, body string) job {
 func (s *site) fetch(verb, path, body string) {
 	request := must.Get(http.NewRequestWithContext(s.b.Context(), verb, s.url+path, strings.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + s.secret}, "Content-Type": {"application/json"}}
-	response := must.Get(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must.Do(err)
 	defer response.Body.Close()
 	if answer := must.Get(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
 		panic(fmt.Sprintf("%s: %.2000s", path, answer))
