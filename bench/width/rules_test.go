@@ -146,7 +146,7 @@ func BenchmarkPathLength(b *testing.B) {
 func BenchmarkLearnedFiles(b *testing.B) {
 	grow(b, 20, func(b *testing.B, files int) []job {
 		u := inRepository(b, "", files)
-		learn := command(u, "learn", "learn", "--", "grep", "-rL", "x", "pkg")
+		learn := command(u, "learn", "learn", "--", "find", "pkg", "-type", "f", "-exec", "cat", "{}", "+")
 		learn.prepare = func() { must.Do(os.RemoveAll(u.Path("intent.yaml"))) }
 		return []job{learn}
 	})

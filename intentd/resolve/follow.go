@@ -38,7 +38,7 @@ func follow(name string, readlink func(string) string) (route, error) {
 	for rest := name; rest != ""; {
 		var next string
 		next, rest, _ = strings.Cut(rest, "/")
-		at := path.Join(found.target, next)
+		at := enter(found.target, next)
 		text := readlink(at)
 		if text == "" {
 			found.target = at
@@ -53,6 +53,18 @@ func follow(name string, readlink func(string) string) (route, error) {
 		}
 	}
 	return found, nil
+}
+
+// enter is path.Join for a clean folder and one name. It doesn't go over the folder again, which a deep path would pay for.
+func enter(folder, name string) string {
+	switch name {
+	case "", ".":
+		return folder
+	case "..":
+		return path.Dir(folder)
+	default:
+		return strings.TrimSuffix(folder, "/") + "/" + name
+	}
 }
 
 // real returns where an absolute name leads on the host, or as far as it got.
