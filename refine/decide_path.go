@@ -30,12 +30,12 @@ func (p *Policy) coveringPath(access Access, matches pathMatches, covering []pla
 		rule, role := p.paths.patterns[at].placed, p.paths.patterns[at].role
 		var applies bool
 		switch {
-		case len(rule.Except) > 0 && matches.has(excepts, rule.Rule):
+		case len(rule.Except) > 0 && matches.has(excepts, rule.Rule): // The rule leaves this path alone.
 		case rule.deny && role == guards:
 			applies = rule.denies(access.Key, procfs) && !onFolder
 		case rule.deny && role == covers:
 			applies = rule.denies(access.Key, procfs) && (!onFolder || !matches.has(exceptsFolder, rule.Rule))
-		case rule.deny, role != allowing:
+		case rule.deny, role != allowing: // This match only qualifies another.
 		case procfs:
 			applies = rule.allowsInProcfs(access.Key)
 		case rule.allows(access):
