@@ -4,7 +4,6 @@ package console
 import (
 	"io"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/intentd/intentd/vsockd/wire"
@@ -27,9 +26,6 @@ func New(stdin io.Reader, stdout, stderr io.Writer) *Console {
 	shared := newInterleaver(stderr, nil)
 	return &Console{Stdin: stdin, Stdout: stdout, Stderr: shared, shared: shared}
 }
-
-// Discard returns a console with no input, whose output goes nowhere.
-func Discard() *Console { return New(strings.NewReader(""), io.Discard, io.Discard) }
 
 // OnFiles returns a console on a process's standard files. It is interactive if the first two are the process's terminal.
 func OnFiles(stdin, stdout, stderr *os.File) *Console {
