@@ -34,7 +34,7 @@ func (s *Service) Narrow(ctx context.Context, ref string, proposal Proposal, dea
 			err = errors.Join(err, fmt.Errorf("%s has another plan than %s: leave the plan out, or use \"intentd reanchor\"", intentOf(proposal).File, now.Label()))
 		}
 		outline := restrict(now.outline, narrower)
-		outline.Env = proposal.Env
+		outline.Env = keepingHome(proposal.Env, now.terms.Env)
 		return now.next(lineage.Narrow, "to "+intentOf(proposal).File, outline), err
 	})
 }

@@ -22,6 +22,18 @@ func passesNoMore(proposal Proposal, outer current) error {
 	}
 }
 
+// keepingHome returns a narrowing's variables. The guest's private folders stay as they were, so $HOME does too, whoever
+// narrows it, unless a line of the file says otherwise.
+func keepingHome(env, before []intentfile.Variable) []intentfile.Variable {
+	isHome := func(variable intentfile.Variable) bool { return variable.Name == "HOME" }
+	is, was := slices.IndexFunc(env, isHome), slices.IndexFunc(before, isHome)
+	if is >= 0 && was >= 0 && env[is].Line == 0 {
+		env = slices.Clone(env)
+		env[is] = before[was]
+	}
+	return env
+}
+
 // notPassedBy returns a test for the host's variables that an environment doesn't pass on.
 func notPassedBy(env []intentfile.Variable) func(intentfile.Variable) bool {
 	passed := map[string]bool{}

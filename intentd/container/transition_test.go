@@ -76,6 +76,23 @@ func TestHostVariablesOnlyShrinkToo(t *testing.T) {
 	w.fails(failure(w.Delegate(w.ctx, "top", "other", withToken)), "env TOKEN")
 }
 
+func TestAnotherUsersNarrowingLeavesAWritableHome(t *testing.T) {
+	w, workspace := newWorld(t), t.TempDir()
+	by := func(home, more string) Proposal {
+		t.Setenv("HOME", home)
+		return Propose(must.Get(resolve.Load(resolve.Request{Content: []byte("objective: Work\n" + more), Workspace: workspace})))
+	}
+	must.Get(w.Create(w.ctx, "top", by("/home/owner", "")))
+	for _, step := range [][2]string{{"", "/home/owner"}, {"env: {HOME: /tmp}", "/tmp"}} {
+		must.Get(w.Narrow(w.ctx, "top", by("/home/operator", step[0]), 0))
+		terms := must.Get(w.Terms(w.ctx, "top"))
+		home := resolve.Environment(terms.Env).Value("HOME")
+		if home != step[1] || !must.Get(refine.Compile(terms.Authority)).Admits(refine.Access{Key: refine.Write, Path: home + "/f"}) {
+			t.Errorf("$HOME is %s, want a writable %s", home, step[1])
+		}
+	}
+}
+
 func TestRevocationIsFinalAndCascades(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		must.Get(w.Create(w.ctx, "top", reading("a")))
