@@ -55,8 +55,12 @@ func (a *actor) rebind(ctx context.Context) error {
 	return a.bind(ctx, ready, next, nil)
 }
 
-// settle waits for the guest to forget what it has cached and is no longer so.
+// settle waits for the guest to forget what it has cached and is no longer so. It is frozen, so a search may take its time.
 func (a *actor) settle(ctx context.Context) error {
+	select {
+	case <-a.wall.Searched(refine.Read):
+	case <-ctx.Done():
+	}
 	ctx, cancel := context.WithTimeout(ctx, answerDeadline)
 	defer cancel()
 	if err := a.wall.Settle(ctx); err != nil {

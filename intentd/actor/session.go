@@ -11,6 +11,7 @@ import (
 
 	"github.com/intentd/intentd/initramfs/relay"
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/wire"
 )
 
@@ -19,6 +20,8 @@ type session struct {
 	conn    *wire.Conn
 	answers chan wire.Message
 	served  chan struct{} // closed once the guest's file relay has let go
+	// searched is the wall's Searched.
+	searched func(refine.Key) <-chan struct{}
 	// attached is set once the link uses conn.
 	attached bool
 }
@@ -34,7 +37,7 @@ func dial(ctx context.Context, to machine.Machine) (*wire.Conn, error) {
 
 // wake opens a session. The guest's first answer will be Ready.
 func (a *actor) wake(ctx context.Context) error {
-	s := &session{answers: make(chan wire.Message, 1), served: make(chan struct{})}
+	s := &session{answers: make(chan wire.Message, 1), served: make(chan struct{}), searched: a.wall.Searched}
 	var listeners [2]net.Listener
 	for i, port := range []uint32{relay.RequestPort, relay.NoticePort} {
 		var err error
@@ -132,19 +135,25 @@ func lost(ctx context.Context, err error) error {
 // send leaves a lost connection to listen, which also finds out why. The answer then never comes.
 func (s *session) send(message wire.Message) { _ = s.conn.Send(message) }
 
-// await returns the guest's next answer, which must be a T.
+// await returns the guest's next answer, which must be a T. The guest's time starts when the search of the shares ends:
+// it can't freeze, or start a program, while that keeps one of its requests waiting.
 func await[T wire.Message](ctx context.Context, s *session) (answer T, err error) {
 	var message wire.Message
-	select {
-	case message = <-s.answers:
-	case <-time.After(answerDeadline):
-		return answer, fmt.Errorf("the guest didn't answer within %v", answerDeadline)
-	case <-ctx.Done():
-		// A quick command ends the actor right behind its Bound, which must still be seen.
-		if _, quick := errors.AsType[*ending](context.Cause(ctx)); !quick || len(s.answers) == 0 {
-			return answer, context.Cause(ctx)
+	var overdue <-chan time.Time
+	for searched := s.searched(refine.Write); message == nil; {
+		select {
+		case message = <-s.answers:
+		case <-searched:
+			searched, overdue = nil, time.After(answerDeadline)
+		case <-overdue:
+			return answer, fmt.Errorf("the guest didn't answer within %v", answerDeadline)
+		case <-ctx.Done():
+			// A quick command ends the actor right behind its Bound, which must still be seen.
+			if _, quick := errors.AsType[*ending](context.Cause(ctx)); !quick || len(s.answers) == 0 {
+				return answer, context.Cause(ctx)
+			}
+			message = <-s.answers
 		}
-		message = <-s.answers
 	}
 	answer, ok := message.(T)
 	if !ok {

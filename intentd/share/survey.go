@@ -88,13 +88,22 @@ func (s *Server) withdraw(committed *refine.Policy) {
 	}
 }
 
-func (s *Server) awaitWithdrawal(ctx context.Context) error {
+// Searched returns a channel that is closed once no access with this key, refine.Read or refine.Write, has to wait.
+func (s *Server) Searched(key refine.Key) <-chan struct{} { return s.stage(key).done }
+
+func (s *Server) stage(key refine.Key) *stage {
 	s.mu.Lock()
-	reading := s.search.stages[refine.Read]
-	s.mu.Unlock()
-	if reading == nil {
-		return nil
+	defer s.mu.Unlock()
+	if running := s.search.stages[key]; running != nil {
+		return running
 	}
+	none := &stage{done: make(chan struct{})}
+	close(none.done)
+	return none
+}
+
+func (s *Server) awaitWithdrawal(ctx context.Context) error {
+	reading := s.stage(refine.Read)
 	select {
 	case <-reading.done:
 		return reading.err

@@ -63,6 +63,12 @@ func TestOnlyWhatDependsOnTheSurveyWaitsForIt(t *testing.T) {
 	wantErr(t, "an early read", g.held(func() error { return errorOf(g.read(secret)) }, finish), unix.EACCES)
 	g.wantTold("what the guest may have cached", notice{Node: secret})
 	g.wantContent(hook, "ws/hook")
+	<-g.server.Searched(refine.Read)
+	select {
+	case <-g.server.Searched(refine.Write):
+		t.Error("the search is said to have ended")
+	default:
+	}
 	wantErr(t, "an early write", g.held(func() error { return g.write(hook, 0, "x") }, finish), unix.EACCES)
 	wantErr(t, "a repository that it found", g.unlink(ws+"/deep/.git/config"), unix.EACCES)
 	wantErr(t, "another file", g.write(g.node(ws+"/plain"), 0, "x"), nil)

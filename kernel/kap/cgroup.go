@@ -59,9 +59,9 @@ func set(control int, value string) error {
 }
 
 // await returns once cgroup.events has the line.
-func (c cgroup) await(line string) error {
+func (c cgroup) await(line string, timeout time.Duration) error {
 	var events [128]byte
-	for start := time.Now(); time.Since(start) < settleTimeout; {
+	for start := time.Now(); time.Since(start) < timeout; {
 		size, err := unix.Pread(c.events, events[:], 0)
 		if err != nil || bytes.Contains(events[:size], []byte(line)) {
 			return err
@@ -71,5 +71,5 @@ func (c cgroup) await(line string) error {
 			return err
 		}
 	}
-	return fmt.Errorf("the igroup is not %q after %v", line, settleTimeout)
+	return fmt.Errorf("the igroup is not %q after %v", line, timeout)
 }

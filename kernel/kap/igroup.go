@@ -124,7 +124,7 @@ func (g *IGroup) Freeze() error {
 	if err := set(g.cgroup.freeze, "1"); err != nil {
 		return err
 	}
-	err := g.cgroup.await("frozen 1")
+	err := g.cgroup.await("frozen 1", freezeTimeout)
 	g.frozen = err == nil
 	return err
 }
@@ -146,7 +146,7 @@ func (g *IGroup) Kill() error {
 	if err := set(g.cgroup.kill, "1"); err != nil {
 		return err
 	}
-	if err := g.cgroup.await("populated 0"); err != nil {
+	if err := g.cgroup.await("populated 0", killTimeout); err != nil {
 		return err
 	}
 	g.used = false

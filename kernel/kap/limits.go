@@ -6,6 +6,8 @@ const (
 	// MaxNames is how many host names can have an address: the first so many of [refine.NamedPrefix].
 	MaxNames = int(bpfKapLimitMAX_NAMES)
 
-	// settleTimeout bounds the wait for the igroup to freeze or to empty. A member may be waiting on a share.
-	settleTimeout = 30 * time.Second
+	// killTimeout bounds the wait for the igroup to empty. A member may be waiting on a share.
+	killTimeout = 30 * time.Second
+	// freezeTimeout leaves it to the host to give up, since only it knows why a share keeps a member waiting.
+	freezeTimeout = 24 * time.Hour
 )
