@@ -86,6 +86,8 @@ type Rule struct {
 	Line int    `json:"line,omitempty"`
 	// Preset names the preset that brought the rule in, if one did.
 	Preset string `json:"preset,omitempty"`
+	// Verbatim is set if the author vouches for each byte of Text, so that nothing is taken for a slip.
+	Verbatim bool `json:"verbatim,omitempty"`
 
 	// Except lists the paths that a baseline rule leaves alone.
 	Except []Path `json:"except,omitempty"`

@@ -1,13 +1,11 @@
 package resolve
 
 import (
-	"errors"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/intentd/intentd/refine"
+	"github.com/intentd/intentd/refine/intentfile"
 )
 
 func (r *resolver) denial() *denial {
@@ -27,8 +25,11 @@ func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 	if !namesPath(rule) {
 		return []refine.Rule{rule}, nil
 	}
+	if err := r.doubt(rule); err != nil {
+		return nil, err
+	}
 	var rules []refine.Rule
-	for _, text := range encodings(rule.Text) {
+	for _, text := range readings(rule) {
 		more, err := r.denyPath(d, rule, text)
 		if err != nil {
 			return nil, err
@@ -38,17 +39,25 @@ func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 	return rules, nil
 }
 
-// shellPattern matches a shell's {a,b} and [0-9], and not a name such as [id].
-var shellPattern = regexp.MustCompile(`\{[^{}]*,[^{}]*\}|\[\w-\w\]`)
+// doubt refuses a deny that looks like a slip, unless its author or the disk says that a name is spelled so.
+func (r *resolver) doubt(rule refine.Rule) error {
+	if rule.Verbatim {
+		return nil
+	}
+	err := intentfile.DoubtDeny(rule.Key, rule.Text)
+	literal, glob := splitGlob(rule.Text)
+	if err != nil && literal != "" && !isBareName(rule.Key, rule.Text) && r.has(r.real(r.absolute(r.workspace, literal))) {
+		return intentfile.DoubtDeny(rule.Key, "/"+glob)
+	}
+	return err
+}
 
 func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.Rule, error) {
 	if isBareName(rule.Key, text) {
 		var rules []refine.Rule
-		for _, name := range slices.Compact([]string{text, strings.ToLower(text)}) {
-			literal, glob := splitGlob(name)
-			for _, folder := range d.programFolders {
-				rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
-			}
+		literal, glob := splitGlob(text)
+		for _, folder := range d.programFolders {
+			rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
 		}
 		return rules, nil
 	}
@@ -60,10 +69,7 @@ func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.
 	if rule.Path, err = r.enforceable(rule.Key, target, true); err != nil || guestsOwn(target.Base) {
 		return []refine.Rule{rule}, err
 	}
-	if strings.ContainsAny(rule.Text, "[{") && !r.has(target.String()) {
-		if shellPattern.MatchString(rule.Text) {
-			return nil, errors.New("only *, ? and ** are wildcards, so this would match nothing: give each choice a rule of its own")
-		}
+	if strings.ContainsAny(rule.Text, "[{") && !rule.Verbatim && !r.has(target.String()) {
 		r.note(rule, "[ and { are ordinary characters in a path: only *, ? and ** are wildcards")
 	}
 	return append(d.rules(rule, literal, glob), d.onLookalikes(rule)...), nil

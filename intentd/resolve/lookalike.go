@@ -13,9 +13,16 @@ import (
 // Names match as bytes, but people and their editors don't write bytes. So that no deny is lost to the difference, one
 // also covers what its author can't be expected to tell from it.
 
-// encodings returns a deny's text, and the same with its accents composed and taken apart.
-func encodings(text string) []string {
-	return slices.Compact(slices.Sorted(slices.Values([]string{text, norm.NFC.String(text), norm.NFD.String(text)})))
+// readings returns a deny's text, the same with its accents composed and taken apart, and a program's name in lower case.
+func readings(rule refine.Rule) []string {
+	texts := []string{rule.Text}
+	if rule.Verbatim {
+		return texts
+	}
+	if texts = append(texts, norm.NFC.String(rule.Text), norm.NFD.String(rule.Text)); isBareName(rule.Key, rule.Text) {
+		texts = append(texts, strings.ToLower(rule.Text))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
 // look is the same for names that differ only in letter case, in how accents are encoded, or in kinds of space.
@@ -26,11 +33,11 @@ func look(name string) string {
 // onLookalikes returns the rules that some resolved denies add for the names that look like theirs.
 func (d *denial) onLookalikes(denies ...refine.Rule) (added []refine.Rule) {
 	for _, rule := range denies {
-		if !namesPath(rule) || rule.IsGuard() || guestsOwn(rule.Path.Base) {
+		if !namesPath(rule) || rule.Verbatim || rule.IsGuard() || guestsOwn(rule.Path.Base) {
 			continue
 		}
 		for _, other := range d.lookalikes(rule.Path.Base) {
-			d.note(rule, "nothing has the name %q, so %q, which looks like it, is denied too", rule.Text, other)
+			d.note(rule, "nothing has the name %q, so %q, which looks like it, is denied too: !verbatim turns that off", rule.Text, other)
 			added = append(added, d.rules(rule, other, rule.Path.Glob)...)
 		}
 	}

@@ -43,12 +43,11 @@ func TestLookalikesThatLeadToEachOtherStayFew(t *testing.T) {
 	}
 }
 
-func TestAShellsPatternInADenyIsAnErrorUnlessItIsAName(t *testing.T) {
+func TestAVerbatimDenyCoversOnlyItsBytes(t *testing.T) {
 	s := newScene(t)
-	s.rejects("deny: {read: '**/*.{pem,key}'}", "intent.yaml:1", "a rule of its own")
-	s.rejects("deny: {read: './key[0-9]'}", "a rule of its own")
-	s.sh("put '{a,b}'")
-	s.expect(s.load("allow: {read: .}\ndeny: {read: ['./{a,b}', './[id]']}"), "no read {a,b}\nyes read a\nno read [id]")
+	s.sh("put Makefile")
+	s.expect(s.load("allow: {write: .}\ndeny: {write: [!verbatim ./makefile, !verbatim ./caf\u00e9]}"),
+		"no write makefile\nyes write Makefile\nno write caf\u00e9\nyes write cafe\u0301")
 }
 
 func TestAMisnamedCeilingIsAnError(t *testing.T) {

@@ -31,7 +31,7 @@ func readEnv(n node) ([]Variable, error) {
 	lines := map[string]int{}
 	add := func(text string, item node) error {
 		if !item.quoted && joinedVariables.MatchString(text) {
-			return joinedError(text, false)
+			return joinedError(text)
 		}
 		variable, err := ParseVariable(text)
 		if first, repeated := lines[variable.Name]; repeated {

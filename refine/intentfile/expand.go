@@ -9,6 +9,9 @@ import (
 	"github.com/intentd/intentd/refine"
 )
 
+// verbatimTag goes before a value that looks like a slip, and isn't one.
+const verbatimTag = "!verbatim"
+
 // expansion copies a YAML tree into nodes, and counts them so that anchors can't multiply a small file.
 type expansion struct {
 	lines         []string
@@ -28,6 +31,7 @@ func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
 	e.values++
 	e.bytes += len(source.Value) + len(at.key)
 	at.depth++
+	verbatim := source.Tag == verbatimTag && source.Kind == yaml.ScalarNode
 	switch {
 	case e.values > MaxValues:
 		return node{}, errorAt(source.Line, "the file holds more than %d values, counting each use of an anchor", MaxValues)
@@ -37,16 +41,17 @@ func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
 		return node{}, errorAt(source.Line, "values nest more than %d deep, or an anchor refers to itself", MaxDepth)
 	case source.Kind == yaml.AliasNode:
 		return e.expand(source.Alias, at)
-	case source.Style&yaml.TaggedStyle != 0:
+	case source.Style&yaml.TaggedStyle != 0 && !verbatim:
 		return node{}, errorAt(source.Line, "YAML takes %s for a tag: put a value that starts with ! in quotes", source.Tag)
 	case source.Anchor != "" && source.Kind == yaml.ScalarNode && source.Value == "":
 		return node{}, errorAt(source.Line, "YAML takes &%s for an anchor: put a value that starts with & in quotes", source.Anchor)
-	case swallowsDeny(source):
-		return node{}, errorAt(source.Line, "a deny has become part of the text that starts here: close its quotes, or indent the deny less")
+	case !verbatim && e.swallowsDeny(source):
+		return node{}, errorAt(source.Line, "a deny has become part of the text that starts here: "+
+			"close its quotes, or indent the deny less (or write %s before the text, if it is meant)", verbatimTag)
 	}
 	n := node{
 		kind: source.Kind, key: at.key, keyLine: at.keyLine, keyQuoted: at.keyQuoted, inDeny: at.inDeny, line: source.Line,
-		value: source.Value, quoted: source.Kind == yaml.ScalarNode && source.Style != 0, anchored: source.Anchor != "",
+		value: source.Value, quoted: source.Kind == yaml.ScalarNode && source.Style != 0, verbatim: verbatim, anchored: source.Anchor != "",
 	}
 	n.folded = e.folded(source)
 	var err error
@@ -61,13 +66,21 @@ func (e *expansion) expand(source *yaml.Node, at place) (node, error) {
 	return n, err
 }
 
-// folded skips a very long line, where the search for each of its values would take quadratic time.
 func (e *expansion) folded(source *yaml.Node) bool {
-	if source.Style&^yaml.FoldedStyle != 0 || !strings.Contains(source.Value, " ") || source.Line > len(e.lines) {
+	if source.Style&^yaml.FoldedStyle != 0 || !strings.Contains(source.Value, " ") {
 		return false
 	}
-	line := e.lines[source.Line-1]
-	return len(line) <= 2*refine.MaxPath && !strings.Contains(line, source.Value)
+	line := e.firstLine(source)
+	return line != "" && !strings.Contains(line, source.Value)
+}
+
+// firstLine is where a value starts. It is empty for a very long line, where a search for each of its values would take
+// quadratic time.
+func (e *expansion) firstLine(source *yaml.Node) string {
+	if source.Line > len(e.lines) || len(e.lines[source.Line-1]) > 2*refine.MaxPath {
+		return ""
+	}
+	return e.lines[source.Line-1]
 }
 
 func (e *expansion) list(source *yaml.Node, at place) ([]node, error) {

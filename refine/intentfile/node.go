@@ -23,6 +23,7 @@ type node struct {
 
 	value    string
 	quoted   bool
+	verbatim bool
 	anchored bool
 	inDeny   bool
 	// folded marks a value that YAML has joined from several lines.

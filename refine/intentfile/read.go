@@ -64,7 +64,7 @@ func readLifetime(n node) (time.Duration, error) {
 func readPresets(n node) (names []Name, err error) {
 	err = n.eachText(func(text string, item node) error {
 		if strings.ContainsAny(text, ", ") {
-			return joinedError(text, false)
+			return joinedError(text)
 		}
 		names = append(names, Name{Text: fold(text), Line: item.line})
 		return nil

@@ -168,27 +168,18 @@ func TestMistakesNameTheirCauseAndLine(t *testing.T) {
 		{"deny:\n  exec: curl,wget", 2, "several values"},
 		{"deny:\n  read: secrets keys", 2, "several values"},
 		{"deny:\n  read:\n    – secrets", 3, "several values"},
-		{"deny:\n  read: '**/.env, **/*.pem'", 2, "several values"},
-		{"deny:\n  read: ['.env, .npmrc']", 2, "several values"},
-		{"deny:\n  read: ./a\u00a0./b", 2, "several values"},
 		{"deny:\n  read: >-\n    ./a\n    b", 2, "several values"},
-		{"deny:\n  exec: ['git push']", 2, "its arguments"},
 		{"deny:\n  exec: [/bin/rm -rf /]", 2, "several values"},
-		{"deny:\n  exec: [/usr/bin/git push]", 2, "its arguments"},
 		{"deny:\n  read: ./keys\\prod", 2, "with /"},
-		{"deny:\n  read: \"./keys\\test\"", 2, "with /"},
 		{"deny:\n  read: ./My\\ Documents", 2, "before a space"},
 		{"deny:\n  read: C:/keys", 2, "drive letter"},
-		{"deny:\n  read: /home/$USER/.ssh", 2, "variables"},
-		{"deny:\n  read: ~/\"My Documents\"", 2, "whole path"},
-		{"deny:\n  read: [./a”]", 2, "straight quotes"},
-		{"deny:\n  read: './a '", 2, "ends in a space"},
-		{"deny:\n  read: ./se\u00adcrets", 2, "invisible"},
-		{"deny:\n  read: ./caf\ufffd", 2, "accents"},
-		{"deny:\n  read: ./cafÃ©", 2, "accents"},
 		{"deny:\n\u00a0\u00a0read: ./a", 2, "no-break space"},
 		{"allow: {}\ndeny\uff1a\n  read: ./a", 2, "full-width colon"},
 		{"allow:\n  write: .\n# deny:\n  read: ./a", 4, "line 3 is commented out"},
+		{"allow:\n  write: .\n# deny:  # later\n  read: ./a", 4, "line 3 is commented out"},
+		{"objective: 'What we deny: all\ndeny:\n  read: ./a\n# that was all'", 1, "part of the text"},
+		{"deny:\n  read: !verbatim [./a]", 2, "tag"},
+		{"deny:\n  read: !verbatim\n  write: ./a", 2, "empty"},
 		{"objective: >\n  Tidy up\n  deny:\n    read: ./a", 1, "part of the text"},
 		{"objective: 'Tidy up\ndeny:\n  read: ./a\n# that was all'", 1, "part of the text"},
 		{"env:\n  A: b\n  deny:\n  read: ./a", 3, "indented too far"},
@@ -258,6 +249,15 @@ func TestTheWordDenyCanStillBeAName(t *testing.T) {
 	file := mustRead(t, "objective: |\n  List what we deny: all\ndeny:\n  read: ./a\nenv: {DENY: 1, 'deny': }")
 	if len(file.Deny) != 1 || len(file.Env) != 2 {
 		t.Errorf("got %v and %v", file.Deny, file.Env)
+	}
+}
+
+func TestATextCanSpeakOfADeny(t *testing.T) {
+	const want = "deny: {read: a}"
+	for _, written := range []string{`"` + want + `"`, "!verbatim |-\n    " + want} {
+		if env := mustRead(t, "env:\n  POLICY: "+written).Env; len(env) != 1 || env[0].Value != want {
+			t.Errorf("%s: got %v", written, env)
+		}
 	}
 }
 

@@ -32,13 +32,13 @@ func readRules(section node, rules *[]refine.Rule, lines map[refine.Key]int, den
 			lines[key] = n.keyLine
 			return n.eachText(func(text string, item node) error {
 				if looksJoined(key, item, deny) {
-					return joinedError(text, deny)
+					return joinedError(text)
 				}
 				rule, err := ParseRule(key, text, deny)
 				if err == nil && !item.quoted && strings.Contains(text, `\`) {
 					err = fmt.Errorf("%q: %s (or put it in quotes, if a name really has one)", text, noBackslash)
 				}
-				rule.Line = item.line
+				rule.Line, rule.Verbatim = item.line, item.verbatim
 				*rules = append(*rules, rule)
 				return err
 			})
@@ -58,7 +58,7 @@ func ParseRule(key refine.Key, text string, deny bool) (refine.Rule, error) {
 			err = errors.New(`"readable" can only be allowed: to run fewer programs, name them under allow`)
 		}
 	case key.TakesPath():
-		err = checkPath(key, text, deny)
+		err = checkPath(text)
 	case key.TakesEndpoint():
 		rule.Endpoint, err = refine.ParseEndpoint(key, text, deny)
 	default:

@@ -13,29 +13,19 @@ import (
 // Nearly any text is a legal name of a file. These checks refuse the ones that are far more often a slip, since a deny
 // that is taken literally then matches nothing, and no refusal ever shows it.
 
-var (
-	// joined matches what YAML makes of a list that lacks its brackets, a comma, or the space after a dash.
-	joined = regexp.MustCompile(`,|;(\s|\.|~|/|\*|$)|\s(\.{0,2}/|~/|\*|\.\w)|^-|\w#\s`)
-	// joinedInQuotes matches a list that was put in one pair of quotes.
-	joinedInQuotes = regexp.MustCompile(`[,;\s\p{Zs}](\*\*/|\.{0,2}/|~/)|[,;]\s*(\*|\.\w|$)`)
-)
+// joined matches what YAML makes of a list that lacks its brackets, a comma, or the space after a dash.
+var joined = regexp.MustCompile(`,|;(\s|\.|~|/|\*|$)|\s(\.{0,2}/|~/|\*|\.\w)|^-|\w#\s`)
 
 func looksJoined(key refine.Key, item node, deny bool) bool {
 	text := item.value
 	if strings.Contains(text, "\n") {
 		return false // checkPath has the better words.
 	}
-	if item.folded || deny && joinedInQuotes.MatchString(text) {
-		return true
-	}
 	words := strings.Contains(text, " ") && !strings.Contains(text, "/")
-	return !item.quoted && (joined.MatchString(text) || words && (deny || key == refine.Exec))
+	return item.folded || !item.quoted && (joined.MatchString(text) || words && (deny || key == refine.Exec))
 }
 
-func joinedError(text string, deny bool) error {
-	if deny && joinedInQuotes.MatchString(text) {
-		return fmt.Errorf(`%q looks like several values: write ["a", "b"] (or * for a comma or space that a name really has)`, text)
-	}
+func joinedError(text string) error {
 	return fmt.Errorf("%q looks like several values: write [a, b] with commas, or put the one value in quotes", text)
 }
 
@@ -61,8 +51,9 @@ var badStarts = []misspelling{
 	{regexp.MustCompile(`^[\s\p{Zs}]`), "it starts with a space"},
 }
 
-// badInDenies are refused anywhere in a deny.
 var badInDenies = []misspelling{
+	{regexp.MustCompile(`[,;\s\p{Zs}](\*\*/|\.{0,2}/|~/)|[,;]\s*(\*|\.\w|$)`), `it looks like several values: write ["a", "b"]`},
+	{regexp.MustCompile(`\{[^{}]*,[^{}]*\}|\[\w-\w\]`), "only *, ? and ** are wildcards: give each choice a rule of its own"},
 	{regexp.MustCompile(`[\\\p{Cc}]`), noBackslash},
 	{regexp.MustCompile(`/\$([{(]|[A-Z_]{3})|/%\w+%`), noVariables},
 	{regexp.MustCompile("[\"“”„`]|^'|/'.*'$|’[,;]"), `put one pair of straight quotes (") around the whole path`},
@@ -71,7 +62,7 @@ var badInDenies = []misspelling{
 	{regexp.MustCompile(`\x{fffd}|[ÂÃ][\x{80}-\x{bf}]|â€`), "an editor has spoilt its accents: retype them, and save the file as UTF-8"},
 }
 
-func checkPath(key refine.Key, text string, deny bool) error {
+func checkPath(text string) error {
 	switch {
 	case text == "":
 		return errors.New("the path is empty: write . for the workspace")
@@ -85,17 +76,20 @@ func checkPath(key refine.Key, text string, deny bool) error {
 	if advice := adviceOn(text, badStarts); advice != "" {
 		return fmt.Errorf("%q: %s (or start with ./ if a file really has that name)", text, advice)
 	}
-	if !deny {
-		return nil
-	}
+	return nil
+}
+
+// DoubtDeny refuses a deny's path, or the end of one, that looks like a slip. It is for the resolver to call, on what
+// the disk doesn't bear out.
+func DoubtDeny(key refine.Key, text string) error {
 	advice := adviceOn(text, badInDenies)
 	if advice == "" && key == refine.Exec && looksLikeCommand(text) {
 		advice = "exec names one program, and can't look at its arguments"
 	}
-	if advice != "" {
-		return fmt.Errorf("%q: %s (or write * for such a character, if a name really has it)", text, advice)
+	if advice == "" {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s (or write %s before the quoted path, if a name really is spelled so)", advice, verbatimTag)
 }
 
 func adviceOn(text string, misspellings []misspelling) string {

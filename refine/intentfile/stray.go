@@ -21,7 +21,7 @@ const (
 var (
 	noBreakAfterKey = regexp.MustCompile(`^(\w[\w-]*:|-)\x{a0}`)
 	wideColon       = regexp.MustCompile(`^\w[\w-]*\x{ff1a}`)
-	commentedDeny   = regexp.MustCompile(`(?i)^ *#+ *deny: *$`)
+	commentedDeny   = regexp.MustCompile(`(?i)^ *#+ *deny: *(#.*)?$`)
 	denyInText      = regexp.MustCompile(`(?is)(^|\s)deny:\s(.*\W)?(` + strings.Join(refine.KeyNames(), "|") + `):`)
 )
 
@@ -49,8 +49,10 @@ func checkLines(lines []string) error {
 }
 
 // swallowsDeny reports whether a deny has become part of a text that goes on for several lines.
-func swallowsDeny(source *yaml.Node) bool {
-	return source.Style != 0 && strings.Contains(source.Value, ":") && denyInText.MatchString(source.Value)
+func (e *expansion) swallowsDeny(source *yaml.Node) bool {
+	denies := func(text string) int { return strings.Count(strings.ToLower(text), "deny:") }
+	return source.Style != 0 && strings.Contains(source.Value, ":") && denyInText.MatchString(source.Value) &&
+		denies(source.Value) > denies(e.firstLine(source))
 }
 
 // strayDeny refuses a deny among names of the author's choice, such as those of variables or steps.
