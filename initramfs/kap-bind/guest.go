@@ -81,7 +81,7 @@ func (g *guest) converse() error {
 
 func (g *guest) wake(wake *wire.Wake) error {
 	if wake.Version != wire.Version {
-		return errors.New("it belongs to another version of intentd: build it again, with `make build` or `intentd setup`")
+		return errors.New(`it belongs to another version of intentd: build it again, with "make build" or "intentd setup"`)
 	}
 	if err := refresh(wake); err != nil {
 		return err

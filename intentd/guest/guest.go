@@ -67,7 +67,7 @@ func Find() (Image, error) {
 	if dir := os.Getenv(DirVariable); dir != "" {
 		return Image{}, fmt.Errorf("there is no guest kernel and initramfs in %s: correct or unset $%s", dir, DirVariable)
 	}
-	return Image{}, errors.New("this intentd has no guest kernel and initramfs: run `intentd setup` to build them")
+	return Image{}, errors.New(`this intentd has no guest kernel and initramfs: run "intentd setup" to build them`)
 }
 
 // Dirs lists the folders in which Find looks, in order. Whoever can write to one chooses what enforces the next run.

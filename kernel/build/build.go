@@ -27,7 +27,7 @@ var packagesFile string
 var packages = strings.TrimSpace(packagesFile)
 
 // ErrNotCached is Cached's error for a kernel that has yet to be compiled.
-var ErrNotCached = errors.New("the guest's kernel has not been compiled: run `make guest`, or `intentd setup`")
+var ErrNotCached = errors.New(`the guest's kernel has not been compiled: run "make guest", or "intentd setup"`)
 
 const lockRetry = time.Second
 

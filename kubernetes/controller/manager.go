@@ -40,7 +40,7 @@ func Run(ctx context.Context, cluster *rest.Config, config Config) error {
 		return errors.New("--namespace and --image are required")
 	}
 	if server, err := url.Parse(config.Server); err != nil || server.Host == "" {
-		return fmt.Errorf("--server is %q: give the URL of `intentd serve`, as https://HOST:PORT", config.Server)
+		return fmt.Errorf(`--server is %q: give the URL of "intentd serve", as https://HOST:PORT`, config.Server)
 	}
 	scheme := runtime.NewScheme()
 	api.AddToScheme(scheme)
