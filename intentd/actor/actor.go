@@ -10,8 +10,8 @@ import (
 
 	"github.com/intentd/intentd/intentd/actor/console"
 	"github.com/intentd/intentd/intentd/container"
-	"github.com/intentd/intentd/intentd/gate"
 	"github.com/intentd/intentd/intentd/machine"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/share"
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/wire"
@@ -39,7 +39,7 @@ type Options struct {
 	// Record turns record mode on.
 	Record *Recorder
 	// NewGate makes the gate through which the guest reaches the intent's servers. Without it, it reaches none.
-	NewGate func(gate.Options) (*gate.Gate, error)
+	NewGate GateMaker
 }
 
 // A Recorder learns what a command needs. The guest's kernel reports what exceeds Against, and refuses none of it.
@@ -65,6 +65,7 @@ type actor struct {
 	lapsed   atomic.Bool   // the lease is running out; any goroutine may read it
 
 	machine machine.Machine
+	survey  *resolve.Survey // for both the wall and the gate
 	wall    *share.Server
 	network *network
 	tools   *tools
@@ -90,11 +91,11 @@ func live(ctx context.Context, authority Authority, options Options, begin func(
 	ctx, end := context.WithCancelCause(ctx)
 	a := &actor{
 		Options: options, authority: authority, end: end, epoch: authority.Grant().Epoch,
-		refusals: newRefusals(authority, options), link: wire.NewLink(),
+		refusals: newRefusals(authority, options), link: wire.NewLink(), survey: resolve.NewSurvey(),
 		lapses: make(chan struct{}, 1),
 		epochs: make(chan struct{}, 1), requests: make(chan container.Request, 1), started: make(chan struct{}),
 	}
-	a.tools = a.newTools()
+	a.tools = a.newTools(ctx)
 	go a.follow(ctx)
 	go a.forwardSignals(ctx)
 

@@ -43,7 +43,7 @@ func (a *actor) rebind(ctx context.Context) error {
 		return err
 	}
 	a.network.SetPolicy(next.policy)
-	if err := a.tools.obey(next.grant.Authority); err != nil {
+	if err := a.tools.obey(ctx, next.grant.Authority); err != nil {
 		return err
 	}
 	if err := a.wall.SetPolicy(next.policy); err != nil {

@@ -50,7 +50,7 @@ func (a *actor) wallConfig(policy *refine.Policy) share.Config {
 	return share.Config{
 		Dir: a.path(), Image: a.root.Root, Policy: policy, User: a.setup.User, Hostname: wire.Hostname, Etc: a.network.CA.Etc(),
 		OnRefusal: a.refusals.fromWall, Valid: a.authority.Valid, Rearranging: a.tools.holdFiles,
-		Survey: new(resolve.Survey), OnSlowSearch: func() {
+		Survey: a.survey, OnSlowSearch: func() {
 			a.Console.Notice("intentd: still searching the shared folders for repositories and denied links: share less to wait less")
 		},
 	}

@@ -78,7 +78,7 @@ func (f *gateFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer containers.Close()
 
-	options := gate.Options{ApprovalTimeout: *f.approvalTimeout, Stderr: os.Stderr}
+	options := gate.Options{ApprovalTimeout: *f.approvalTimeout, Stderr: os.Stderr, Survey: resolve.NewSurvey()}
 	holder, err := f.enrol(cmd, containers, &options, args)
 	if err != nil {
 		return err
@@ -115,10 +115,10 @@ func (f *gateFlags) enrol(cmd *cobra.Command, containers *container.Service, opt
 }
 
 // gateFor gives an actor the gate that its guest reaches the intent's servers through.
-func gateFor(containers *container.Service, holder *container.Holder, approvalTimeout time.Duration) func(gate.Options) (*gate.Gate, error) {
-	return func(options gate.Options) (*gate.Gate, error) {
+func gateFor(containers *container.Service, holder *container.Holder, approvalTimeout time.Duration) actor.GateMaker {
+	return func(ctx context.Context, options gate.Options) (*gate.Gate, error) {
 		options.ApprovalTimeout = approvalTimeout
-		return gate.New(containers, holder, options)
+		return gate.New(ctx, containers, holder, options)
 	}
 }
 
@@ -142,7 +142,7 @@ func (f *gateFlags) serve(cmd *cobra.Command, containers *container.Service, hol
 		holder.Refused(refusal)
 		fmt.Fprintln(os.Stderr, refusal)
 	}
-	decider, err := gate.New(containers, holder, options)
+	decider, err := gate.New(cmd.Context(), containers, holder, options)
 	if err != nil {
 		return err
 	}

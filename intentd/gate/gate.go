@@ -37,6 +37,8 @@ type Options struct {
 	OnNote    func(string)
 	// Stderr gets the servers' own, unless it is nil.
 	Stderr io.Writer
+	// Survey is what is known of the shares. An actor's gate has the actor's, which began before the workload did.
+	Survey *resolve.Survey
 }
 
 // Gate decides for any number of sessions, under one hold on a container.
@@ -45,7 +47,6 @@ type Gate struct {
 	holder     *container.Holder
 	options    Options
 	ledger     *budget.Ledger
-	survey     resolve.Survey
 
 	// deciding is held for reading from a call's decision until it has been forwarded, and for writing to change rules.
 	deciding sync.RWMutex
@@ -61,19 +62,19 @@ type Gate struct {
 const allFiles = math.MaxInt32
 
 // New makes a gate that obeys the holder's present grant. Pass it each later one with Obey, or call Follow.
-func New(containers *container.Service, holder *container.Holder, options Options) (*Gate, error) {
+func New(ctx context.Context, containers *container.Service, holder *container.Holder, options Options) (*Gate, error) {
 	g := &Gate{
 		containers: containers, holder: holder, options: options,
 		ledger: budget.NewLedger(containers, holder.Container().ID, options.Accounts...),
 		files:  semaphore.NewWeighted(allFiles), waiting: semaphore.NewWeighted(MaxWaiting),
 		held: semaphore.NewWeighted(MaxHeld),
 	}
-	return g, g.Obey(holder.Grant().Authority)
+	return g, g.Obey(ctx, holder.Grant().Authority)
 }
 
 // Obey returns once no further call can be forwarded under the authority before this one.
-func (g *Gate) Obey(authority refine.Authority) error {
-	authority, _, err := g.survey.Complete(context.Background(), authority, refine.Write)
+func (g *Gate) Obey(ctx context.Context, authority refine.Authority) error {
+	authority, _, err := g.options.Survey.Complete(ctx, authority, refine.Write)
 	if err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func (g *Gate) Follow(ctx context.Context) error {
 		case update.Request != "":
 			err = g.holder.Decline(ctx, "a gate can't be suspended")
 		case update.Grant != nil:
-			if err = g.Obey(update.Grant.Authority); err == nil {
+			if err = g.Obey(ctx, update.Grant.Authority); err == nil {
 				err = g.holder.Acknowledge(ctx, update.Grant.Epoch)
 			}
 		}

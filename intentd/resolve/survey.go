@@ -7,8 +7,9 @@ import (
 	"encoding/gob"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/intentd/intentd/intentd/home"
 	"github.com/intentd/intentd/refine"
@@ -16,14 +17,17 @@ import (
 
 // Survey does again, with no limit, the searches that a commit cuts short: for repositories, and for the other names of
 // what a deny covers. It belongs to one actor or gate, and asks each question once, so that what the workload makes
-// later isn't taken for what was there. The zero value is ready, and safe for concurrent use.
+// later isn't taken for what was there. It is safe for concurrent use.
 type Survey struct {
 	found atomic.Pointer[findings]
 
-	searching sync.Mutex
+	searching *semaphore.Weighted
 	// searcher is kept from the search for links to that for repositories, which walks the same folders.
 	searcher *searcher
 }
+
+// NewSurvey returns one that has found nothing yet.
+func NewSurvey() *Survey { return &Survey{searching: semaphore.NewWeighted(1)} }
 
 // findings never change once they are stored. The names of their fields are part of a suspended actor's format.
 type findings struct {
@@ -44,8 +48,10 @@ type denied struct {
 // Complete returns the authority with each deny that bears on reading or, for refine.Write, with all of them. It
 // reports whether that adds any.
 func (s *Survey) Complete(ctx context.Context, authority refine.Authority, key refine.Key) (refine.Authority, bool, error) {
-	s.searching.Lock()
-	defer s.searching.Unlock()
+	if err := s.searching.Acquire(ctx, 1); err != nil {
+		return authority, false, err
+	}
+	defer s.searching.Release(1)
 	r, err := surveyor(authority)
 	if err != nil {
 		return authority, false, err

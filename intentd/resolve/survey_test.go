@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/intentd/intentd/internal/must"
 	"github.com/intentd/intentd/refine"
@@ -50,7 +51,7 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 		ln -s ../../secret z/y/.env; ln -s ../../../secrets/a z/y/deep/.env; ln -s ../../rules z/y/locked; ln key z/y/key-again`)
 	small := s.load(intent)
 	s.expect(small, fmt.Sprintf(verdicts, "no"))
-	if _, added, err := new(Survey).Complete(t.Context(), small.Authority(), refine.Write); added || err != nil || len(small.Notes) > 0 {
+	if _, added, err := NewSurvey().Complete(t.Context(), small.Authority(), refine.Write); added || err != nil || len(small.Notes) > 0 {
 		t.Errorf("a small tree has more to find (%v), or the notes %q", err, small.Notes)
 	}
 
@@ -60,7 +61,7 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 	} else {
 		s.expect(large, fmt.Sprintf(verdicts, "yes"))
 	}
-	surveyed := s.surveyed(new(Survey), intent)
+	surveyed := s.surveyed(NewSurvey(), intent)
 	s.expect(surveyed, fmt.Sprintf(verdicts, "no"))
 	if refusal := s.why(surveyed, "read", "secret").Refusal; refusal.Line != 2 || refusal.Declared != "**/.env" {
 		t.Errorf("the refusal names %+v", refusal)
@@ -75,7 +76,7 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 
 func TestASurveyAsksEachQuestionOnce(t *testing.T) {
 	const intent = "allow: {write: .}\ndeny: {read: '**/.env'}"
-	s, first, restored := newScene(t), new(Survey), new(Survey)
+	s, first, restored := newScene(t), NewSurvey(), NewSurvey()
 	s.sh("mkdir -p z/y ../more; ln -s ../../a z/y/.env; ln -s ../../b z/y/key")
 	s.crowd()
 	s.expect(s.surveyed(first, intent), "no read a\nyes read b")
@@ -91,7 +92,7 @@ func TestASurveyStaysInTheShares(t *testing.T) {
 	s := newScene(t)
 	s.sh("mkdir -p ~/notes/a.d/deep ~/notes/other ~/unshared")
 	authority := s.load("allow: {read: '~/notes/*.d'}\ndeny: {read: '~/**/.env'}").Authority()
-	survey := new(Survey)
+	survey := NewSurvey()
 	if _, _, err := survey.Complete(t.Context(), authority, refine.Read); err != nil {
 		t.Fatal(err)
 	}
@@ -101,14 +102,27 @@ func TestASurveyStaysInTheShares(t *testing.T) {
 	}
 }
 
+// endsWhenAsked is a context that lets a search begin.
+type endsWhenAsked struct{ context.Context }
+
+func (endsWhenAsked) Err() error { return context.Canceled }
+
+func TestASurveyGivesUpWaitingForAnotherSearch(t *testing.T) {
+	survey := NewSurvey()
+	must.Do(survey.searching.Acquire(t.Context(), 1))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, _, err := survey.Complete(ctx, refine.Authority{}, refine.Write); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestASurveyThatFailsRemembersNothing(t *testing.T) {
-	s, survey := newScene(t), new(Survey)
+	s, survey := newScene(t), NewSurvey()
 	s.sh("git init -q z/y/deep; echo '[core hooksPath' >z/y/deep/.git/config")
 	s.crowd()
 	authority := s.load("allow: {write: .}").Authority()
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, _, err := survey.Complete(cancelled, authority, refine.Write); !errors.Is(err, context.Canceled) {
+	if _, _, err := survey.Complete(endsWhenAsked{t.Context()}, authority, refine.Write); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled search gave %v", err)
 	}
 	for range 2 {

@@ -83,3 +83,18 @@ func TestTheGuestReachesHostServersOnlyThroughTheGate(t *testing.T) {
 	guest.Wait().Expect(137)
 	u.AwaitNoProcesses()
 }
+
+func TestTheGateKnowsTheSharesAsTheActorFoundThem(t *testing.T) {
+	u := harness.NewUser(t, strings.Replace(gateIntent, "read: [.]", "read: [.]\n  write: [./out]", 1))
+	u.Env = append(u.Env, "DB_PASSWORD=secret")
+	u.Write("server.py", hostServer)
+	u.Write("client.py", guestClient)
+	// A search would stop at this repository, were it there before the run.
+	u.Write("spoil.py", `import os
+os.makedirs("out/made/objects")
+open("out/made/HEAD", "w").close()
+open("out/made/config", "w").write("[core hooksPath")
+`)
+	u.Must("trust")
+	u.Intentd("run", "--rm", "--", "sh", "-ec", "python3 spoil.py; echo db sales | python3 client.py").Expect(0).Quiet()
+}
