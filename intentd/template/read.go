@@ -56,7 +56,7 @@ func onlyDocument(text []byte) (*document, error) {
 		case only != nil && next != nil:
 			return nil, errors.New("the file has several documents: give the Actor a file of its own")
 		case err != nil:
-			return nil, reword(err)
+			return nil, reword(err, text)
 		case next != nil:
 			only = next
 		}
@@ -77,8 +77,14 @@ var rewordings = []struct {
 	{regexp.MustCompile(`cannot unmarshal .* into string$`), "this takes text: put it in quotes"},
 }
 
+// noBreakSpace comes with text that is copied from a web page. The decoder stumbles only on a later line.
+var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`)
+
 // reword keeps Go's types out of the first of the decoder's complaints.
-func reword(err error) error {
+func reword(err error, template []byte) error {
+	if at := noBreakSpace.FindIndex(template); at != nil {
+		return fmt.Errorf("line %d: this has a no-break space where YAML needs a plain one: retype it", 1+bytes.Count(template[:at[0]], []byte("\n")))
+	}
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	if mismatches, ok := errors.AsType[*yaml.TypeError](err); ok {
 		text = mismatches.Errors[0]
