@@ -245,3 +245,30 @@ func TestANodesOwnCeilingBoundsWhatItCarries(t *testing.T) {
 	fails(t, failure(resolve.OnNode(beyond.Authority, nil, "", t.TempDir(), time.Now())), "this node's ceiling doesn't admit")
 	fails(t, failure(resolve.OnNode(secret.Authority, secret.Env, "", t.TempDir(), time.Now())), "env SECRET")
 }
+
+func TestARunningActorStopsAtAnEpochBeyondItsNodesCeiling(t *testing.T) {
+	f := newFleet(t, "")
+	r := f.start()
+	must.Get(r.containers.Create(f.ctx, "top", f.propose("allow: {read: [a, b, c]}")))
+	within, beyond := f.propose(wide), f.propose(narrow)
+	holder, _ := r.run("top")
+	// The service reads no ceiling to narrow, so only the node sees these.
+	narrowUnder := func(ceiling string, proposal container.Proposal, epoch uint64) (err error) {
+		f.setCeiling(ceiling)
+		var actor sync.WaitGroup
+		actor.Go(func() {
+			if err = f.obey(holder, epoch); err != nil {
+				must.Do(holder.Close(137, err.Error()))
+			}
+		})
+		must.Get(r.containers.Narrow(f.ctx, "top", proposal, 0))
+		actor.Wait()
+		return err
+	}
+	must.Do(narrowUnder(wide+"\ndeny: {read: [a/key]}", within, 2))
+	if authority := holder.Grant().Authority; admits(authority, refine.Read, f.workspace+"/a/key") || !admits(authority, refine.Read, f.workspace+"/a/other") {
+		t.Errorf("got %+v", authority.Layers)
+	}
+	fails(t, narrowUnder("allow: {read: [b]}", beyond, 3), "this node's ceiling doesn't admit")
+	fails(t, holder.Valid(), "this node's ceiling doesn't admit")
+}

@@ -143,6 +143,34 @@ func TestAnOperatorCannotWriteTheirOwnMintLines(t *testing.T) {
 	fails(t, failure(bob.Reanchor(f.ctx, "top", raised, 0)), `doesn't let "alice" mint`)
 }
 
+func TestOnlyACeilingsOrAParentsApprovalOutlastsAReanchoring(t *testing.T) {
+	const free = "operations:\n  mail: {object: mail.send, verbs: [send]}"
+	asking := strings.Replace(free, "}", ", approval: required}", 1)
+	f := newFleet(t, "")
+	r := f.start()
+	operator := r.client(token.Operator)
+	asksOnceFreed := func(name string) bool {
+		must.Get(operator.Reanchor(f.ctx, name, container.Portable(f.propose(free)), 0))
+		policy := refine.CompileOperations(must.Get(r.containers.Terms(f.ctx, name)).Authority)
+		admission, refusal := policy.Refine(&refine.Action{Object: refine.Capability{Token: "mail.send"}, Verb: "send", Calls: 1}, nil)
+		if refusal != nil {
+			t.Fatal(refusal)
+		}
+		return admission.Approval != nil
+	}
+	must.Get(operator.Create(f.ctx, "top", f.propose(asking)))
+	must.Get(operator.Delegate(f.ctx, "top", "child", f.propose(asking)))
+	if !asksOnceFreed("child") {
+		t.Error("a delegate lost its parent's approval")
+	}
+	if asksOnceFreed("top") {
+		t.Error("a container kept an approval that only its old intent asked for")
+	}
+	if f.setCeiling(asking); !asksOnceFreed("top") {
+		t.Error("a container lost its ceiling's approval")
+	}
+}
+
 func TestARevisionLosesNoConcurrentChange(t *testing.T) {
 	f := newFleet(t, "")
 	operator := f.start().client(token.Operator)
