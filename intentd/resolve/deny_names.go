@@ -23,6 +23,10 @@ type denial struct {
 	note    func(rule refine.Rule, format string, args ...any)
 }
 
+// pinName gets a guard beside each denied link, and so pins the link's folder. The link's own deny doesn't, if a
+// pattern with ** denies that name in every other folder too.
+const pinName = ".intentd-pin"
+
 // rules returns a deny rule once for each name of what it covers, and the guards that keep those names honest.
 func (d *denial) rules(rule refine.Rule, literal, glob string) []refine.Rule {
 	var rules []refine.Rule
@@ -33,6 +37,9 @@ func (d *denial) rules(rule refine.Rule, literal, glob string) []refine.Rule {
 	}
 	if rule.Key == refine.Read || rule.Key == refine.Write {
 		for _, p := range paths {
+			if p.Glob == "" && d.readlink(p.Base) != "" {
+				p = refine.Path{Base: path.Join(path.Dir(p.Base), pinName), Glob: "*"}
+			}
 			rules = append(rules, d.guards(rule, p)...)
 		}
 	}
@@ -142,6 +149,7 @@ func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
 		return nil
 	}
 	var paths []refine.Path
+	pattern := newPathSet(p)
 	for matched, rest := range cuts(p.Glob) {
 		if rest == p.Glob && p.Base == "/" {
 			continue // Wherever a link leads, the pattern starts above it.
@@ -152,10 +160,16 @@ func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
 				continue
 			}
 			target := d.real(link)
-			if alreadyCovered := rest == p.Glob && refine.Beneath(target, p.Base); !alreadyCovered {
-				literal, glob := splitGlob(rest)
-				paths = append(paths, d.spellings(target+"/"+literal, glob)...)
+			if rest == p.Glob && refine.Beneath(target, p.Base) {
+				continue // The pattern covers that already.
 			}
+			literal, glob := splitGlob(rest)
+			// A file that is denied only for the link's sake needs the link in its place, for the next commit to find.
+			// Denying the link by name pins it, with its folders and any link that it leads through.
+			if file := d.real(target + "/" + literal); glob == "" && rule.Key != refine.Exec && d.inShare(file) && !pattern.covers(file) && d.has(file) {
+				target = link
+			}
+			paths = append(paths, d.spellings(target+"/"+literal, glob)...)
 		}
 	}
 	return paths

@@ -77,7 +77,8 @@ deny:
 		yes read other/x
 		no read keys/a.txt
 		no read conf/twin2
-		yes rename app/ app2/
+		no rename app/ app2/
+		yes rename dotfiles/other app/sub/other
 		no rename real/ real2/`)
 	if refusal := s.why(intent, "write", "dotfiles/bashrc").Refusal; refusal.Line != 4 || refusal.Declared != "./.bashrc" {
 		t.Errorf("the refusal names %+v", refusal)

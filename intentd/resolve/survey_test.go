@@ -74,6 +74,27 @@ func TestASurveyFindsAtAnyDepthWhatACommitFindsNearby(t *testing.T) {
 	}
 }
 
+func TestALinkStaysInPlaceIfOnlyItDeniesAFile(t *testing.T) {
+	const intent = "allow: {write: .}\ndeny: {read: ['**/.env', '**/.aws/key']}"
+	const pinned = `
+		no rename z/y/ moved/
+		no rename z/y/near/ z/y/moved/
+		no rename z/y/between moved
+		no rename z/y/cloud/.aws moved`
+	const free = `
+		yes write z/y/near/file
+		yes rename z/y/common/ moved/
+		yes rename z/y/outside/ moved/
+		yes rename z/y/dangling/ moved/`
+	s := newScene(t)
+	s.sh(`put secret other .env keys/key ../unshared; mkdir -p z/y; cd z/y; mkdir near chain cloud common outside dangling
+		ln -s ../../../secret near/.env; ln -s ../between chain/.env; ln -s ../../other between; ln -s ../../../keys cloud/.aws
+		ln -s ../../../.env common/.env; ln -s ../../../../unshared outside/.env; ln -s ../../../none dangling/.env`)
+	s.expect(s.load(intent), pinned+free)
+	s.crowd()
+	s.expect(s.surveyed(NewSurvey(), intent), pinned+free)
+}
+
 func TestASurveyAsksEachQuestionOnce(t *testing.T) {
 	const intent = "allow: {write: .}\ndeny: {read: '**/.env'}"
 	s, first, restored := newScene(t), NewSurvey(), NewSurvey()

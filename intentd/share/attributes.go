@@ -134,6 +134,9 @@ func (s *Server) setMode(o object, in *fuse.SetAttrIn) error {
 	if err := s.guardFor(o.path).Chmod(o.path, o.Type()|mode&permissionBits); err != nil {
 		return err
 	}
+	if err := s.mayClose(o, mode); err != nil {
+		return err
+	}
 	return unix.Chmod(o.Handle(), safeMode(mode, o.IsDir()))
 }
 

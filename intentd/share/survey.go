@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/intentd/intentd/intentd/share/gitguard"
 	"github.com/intentd/intentd/intentd/share/view"
 	"github.com/intentd/intentd/refine"
 )
@@ -144,4 +145,22 @@ func (s *Server) await(needed *stage) {
 		defer time.AfterFunc(slowSearch, s.config.OnSlowSearch).Stop()
 	}
 	<-needed.done
+}
+
+// mayClose keeps the folders above a denied name listable. It may be a link, whose target the next run has to find.
+func (s *Server) mayClose(o object, mode uint32) error {
+	if !o.IsDir() || o.Source != view.Shared || mode&gitguard.Listable == gitguard.Listable {
+		return nil
+	}
+	for _, layer := range s.policy.Authority().Layers {
+		for _, rule := range layer.Deny {
+			if rule.Path.Glob == "" && rule.Path.Base != o.path && refine.Beneath(rule.Path.Base, o.path) {
+				return layer.PlaceRefusal(&refine.Refusal{
+					Violation: refine.Object, Line: rule.Line, Action: refine.Write.String(), Target: o.path, Denied: true,
+					Declared: rule.Text, Requested: o.path, Note: "closing this folder would hide a denied name in it from the next run",
+				})
+			}
+		}
+	}
+	return nil
 }

@@ -103,3 +103,18 @@ func TestASurveyIsSavedWithItsServer(t *testing.T) {
 		t.Errorf("it has %q", next.saved)
 	}
 }
+
+func TestAFolderAboveADeniedNameStaysListable(t *testing.T) {
+	top := tree(t, "ws/a/b/secret", "ws/other/file")
+	g, ws := newGuest(t, top, "write ws", "deny-read ws/a/b/secret"), top+"/ws"
+	for _, folder := range []string{ws, ws + "/a", ws + "/a/b"} {
+		wantErr(t, "no listing", g.chmod(g.node(folder), 0o311), unix.EACCES)
+		wantErr(t, "no passing", g.chmod(g.node(folder), 0o644), unix.EACCES)
+		wantErr(t, "keep others out", g.chmod(g.node(folder), 0o700), nil)
+	}
+	if refusal := g.lastRefusal(); refusal.Line != 2 {
+		t.Errorf("the refusal is %v", refusal)
+	}
+	wantErr(t, "another folder", g.chmod(g.node(ws+"/other"), 0o311), nil)
+	must.Do(unix.Chmod(ws+"/other", 0o755))
+}

@@ -61,6 +61,7 @@ func TestADenyCoversTheTargetOfALinkAtAnyDepth(t *testing.T) {
 	const read = "cat a b c 2>/dev/null; mv a moved 2>/dev/null; cat moved 2>/dev/null"
 	expect(t, sh, read, "b\nc\n")
 	sh.Stderr.Await("intent.yaml:6: refused read " + u.Path("a"))
+	expect(t, sh, "{ mv z/y moved || chmod 0 z/y || chmod u-r . || echo kept; } 2>/dev/null", "kept\n") // For the next run to find.
 	u.Must("narrow", "job", "-f", "narrower.yaml")
 	expect(t, sh, read, "c\n") // The guest had b in its cache.
 	sh.Say("exit 0")

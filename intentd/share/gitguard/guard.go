@@ -91,11 +91,13 @@ func (g *Guard) RemoveFolder(name string) error {
 	return g.Remove(name)
 }
 
+// Listable has the bits that a folder needs for a search to go through it.
+const Listable = unix.S_IRUSR | unix.S_IXUSR
+
 // Chmod answers for a new mode, with the file's S_IFMT bits.
 func (g *Guard) Chmod(name string, mode uint32) error {
-	const listable = unix.S_IRUSR | unix.S_IXUSR
 	switch what, at := g.roleOf(name); {
-	case mode&unix.S_IFMT == unix.S_IFDIR && mode&listable != listable && (g.above[name] || at.existing):
+	case mode&unix.S_IFMT == unix.S_IFDIR && mode&Listable != Listable && (g.above[name] || at.existing):
 		return refuse(name, "closing a folder in or above a repository, which the next run would then not find", "")
 	case fixed(what, at) && mode&unix.S_IRUSR == 0:
 		return refuse(name, staysRepository, "")
