@@ -47,6 +47,9 @@ func (r *resolver) protectRepositories(d *denial) *repositories {
 	for _, root := range r.writableRoots() {
 		found := g.searcher.search(root, anyDepth)
 		for _, folder := range found.repositories {
+			if g.searcher.cancelled() {
+				break
+			}
 			g.inspect(folder)
 		}
 		if found.cut && slices.ContainsFunc(r.writable, func(p refine.Path) bool { return refine.Beneath(p.Base, root) }) {

@@ -49,6 +49,8 @@ func newSearcher() *searcher {
 	return &searcher{listings: map[string][]fs.DirEntry{}, results: map[searchKey]finds{}, onDisk: func(name string) string { return name }}
 }
 
+func (s *searcher) cancelled() bool { return s.whole != nil && s.whole.ctx.Err() != nil }
+
 // entries yields what is in a folder. What can't be listed here can't be listed for the guest either.
 func (s *searcher) entries(folder string) iter.Seq[fs.DirEntry] {
 	return func(yield func(fs.DirEntry) bool) {
@@ -128,7 +130,7 @@ func (s *searcher) search(root string, depth int) finds {
 				continue
 			}
 			entries, budget = slices.Values(listed), budget-folderCost-len(listed)
-		} else if s.whole.ctx.Err() != nil || !s.whole.within.covers(folder) {
+		} else if s.cancelled() || !s.whole.within.covers(folder) {
 			continue
 		}
 		found.folders = append(found.folders, folder)
