@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/intentd/intentd/intentd/share/gitguard"
@@ -134,7 +135,8 @@ func (s *Server) surveyed(access refine.Access) error {
 	default:
 		return &refine.Refusal{
 			Violation: refine.Object, Layer: refine.KindBaseline, Action: access.Key.String(), Target: access.Path,
-			Denied: true, Declared: "shared files, since the search of the shares failed", Requested: access.Path, Note: err.Error(),
+			Denied: true, Declared: "shared files, since the search of the shares failed", Requested: access.Path,
+			Note: strings.ReplaceAll(err.Error(), "\n  ", "; "), // A note is one line.
 		}
 	}
 }

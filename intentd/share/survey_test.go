@@ -85,8 +85,8 @@ func TestNothingSharedIsWrittenUnlessTheSurveyEnds(t *testing.T) {
 	g, ws, survey := surveyedGuest(t)
 	survey.finish <- nil
 	write := func() error { return g.write(g.node(ws+"/plain"), 0, "x") }
-	wantErr(t, "after a failure", g.held(write, func() { survey.finish <- errors.New("its cause") }), unix.EACCES)
-	if refusal := g.lastRefusal().Error(); !strings.Contains(refusal, "its cause") {
+	wantErr(t, "after a failure", g.held(write, func() { survey.finish <- errors.New("its cause\n  its cure") }), unix.EACCES)
+	if refusal := g.lastRefusal().Error(); !strings.Contains(refusal, "its cause; its cure") {
 		t.Errorf("the refusal is %s", refusal)
 	}
 	must.Do(g.server.SetPolicy(g.config.Policy))
