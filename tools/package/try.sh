@@ -13,7 +13,7 @@ base=$scratch/base root=$scratch/root
 trap 'umount -R "$root" 2>/dev/null || true; rm -rf --one-file-system "$scratch"' EXIT
 
 debootstrap --variant=minbase --include=ca-certificates,sudo bookworm "$base" >"$scratch/debootstrap.log"
-echo 'deb http://deb.debian.org/debian-security bookworm-security main' >>"$base/etc/apt/sources.list"
+sed -i 'p; s|/debian bookworm |/debian-security bookworm-security |' "$base/etc/apt/sources.list"
 # The root must reach the network as this machine does.
 cp -L /etc/hosts /etc/resolv.conf "$base/etc"
 cp -RL /usr/local/share/ca-certificates "$base/usr/local/share"
