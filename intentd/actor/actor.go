@@ -1,4 +1,8 @@
 // Package actor runs one command in one guest, for as long as its container's authority lasts.
+//
+// Start at [Run]. launch.go starts the guest, bind.go puts an epoch in force, and follow.go obeys each later one.
+// session.go converses with the guest, refusals.go explains what either wall refused, and suspend.go and resume.go
+// carry an actor across a snapshot.
 package actor
 
 import (
