@@ -95,21 +95,23 @@ func (s *Service) reanchored(ctx context.Context, now current, proposal Proposal
 
 // underCeilings bounds a proposal by the ceilings as they stand now, and adds them to it.
 func (s *Service) underCeilings(proposal Proposal) (Proposal, error) {
-	ceilings, err := standing(proposal).Ceilings(s.now(), true)
+	ceilings, err := standing(proposal).Bound(s.now())
 	layers := proposal.Authority.Layers
 	return withLayers(proposal, slices.Insert(slices.Clone(layers), len(layers)-1, ceilings...)), err
 }
 
-// rebound adds each ceiling that has changed since the container last read it.
+// rebound adds each ceiling that has changed since the container last read it, and drops the variables that one no
+// longer names.
 func (s *Service) rebound(ctx context.Context, ref string) error {
 	_, err := s.amend(ctx, ref, DefaultDeadline, func(now current) (*draft, error) {
-		layers, err := standing(now.terms).Ceilings(s.now(), false)
+		layers, env, err := standing(now.terms).Reread(s.now())
 		if err != nil || len(layers) == 0 {
 			return nil, err
 		}
 		ceilings, err := now.parts.Pack(withLayers(lineage.Terms{}, layers))
 		outline := restrict(now.outline, ceilings)
-		if err != nil || slices.Equal(outline.Layers, addLayers(now.outline.Layers, nil)) {
+		outline.Env = env
+		if err != nil || slices.Equal(outline.Layers, addLayers(now.outline.Layers, nil)) && len(env) == len(now.outline.Env) {
 			return nil, err
 		}
 		return now.next(lineage.Bound, "a ceiling has changed", outline), nil

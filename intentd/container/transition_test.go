@@ -195,6 +195,36 @@ func TestCeilingIsReadAgainAtEachResume(t *testing.T) {
 	w.fails(failure(w.resume("top")), "ceiling.yaml")
 }
 
+// underCeiling proposes an intent's text under a ceiling, and returns the way to rewrite that ceiling.
+func underCeiling(t *testing.T, intent, ceiling string) (Proposal, func(string)) {
+	file := filepath.Join(t.TempDir(), "ceiling.yaml")
+	rewrite := func(text string) { must.Do(os.WriteFile(file, []byte("objective: Bound\n"+text), 0o600)) }
+	rewrite(ceiling)
+	request := resolve.Request{Content: []byte("objective: Work\n" + intent), Workspace: t.TempDir(), Ceilings: []string{file}}
+	return Propose(must.Get(resolve.Load(request))), rewrite
+}
+
+func TestAVariableThatACeilingNoLongerNamesIsWithdrawn(t *testing.T) {
+	w := newWorld(t)
+	proposal, rewrite := underCeiling(t, "env: [CI, TOKEN, TZ]", "env: [CI, TOKEN]")
+	must.Get(w.Create(w.ctx, "top", proposal))
+	must.Get(w.Delegate(w.ctx, "top", "child", proposal))
+	expect := func(ref string, epoch uint64, names string) {
+		t.Helper()
+		holder := w.join(ref)
+		if got := holder.Grant(); got.Epoch != epoch || strings.Join(got.Env.FromHost(), " ") != names {
+			t.Errorf("%s takes %q at epoch %d, want %q at epoch %d", ref, got.Env.FromHost(), got.Epoch, names, epoch)
+		}
+		must.Do(holder.Close(0, ""))
+	}
+	expect("top", 1, "CI TOKEN")
+	rewrite("env: [CI]")
+	expect("top", 2, "CI")
+	rewrite("env: [CI, TOKEN]")
+	expect("top", 2, "CI")
+	expect("child", 2, "CI")
+}
+
 func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		const rounds = 6

@@ -52,19 +52,20 @@ type ceiling struct {
 }
 
 // Ceilings reads the system's ceiling, the user's and the request's again, for the request's Workspace.
-func Ceilings(request Request) ([]refine.Layer, error) { return bound(refine.Layer{}, nil, request) }
-
-// bound is Ceilings, and also holds a layer and its variables against each.
-func bound(layer refine.Layer, env Environment, request Request) ([]refine.Layer, error) {
-	if standing, err := standingCeilings(); err == nil && len(standing)+len(request.Ceilings) == 0 {
-		request.Image = "" // Nothing is resolved in it, and a server may not have it.
-	}
-	h, err := newHost(request)
+func Ceilings(request Request) ([]refine.Layer, error) {
+	h, err := hostForCeilings(request)
 	if err != nil {
 		return nil, err
 	}
-	layers, _, err := h.bound(layer, env, request.Ceilings)
+	layers, _, err := h.bound(refine.Layer{}, nil, request.Ceilings)
 	return layers, err
+}
+
+func hostForCeilings(request Request) (*host, error) {
+	if standing, err := standingCeilings(); err == nil && len(standing)+len(request.Ceilings) == 0 {
+		request.Image = "" // Nothing is resolved in it, and a server may not have it.
+	}
+	return newHost(request)
 }
 
 // ceilings resolves each ceiling in the intent's workspace, so that "." in one means whichever project is running.
@@ -136,17 +137,24 @@ func (h *host) bound(layer refine.Layer, env Environment, named []string) (layer
 	return layers, files, nil
 }
 
+// withholds returns a test for the variables that take from the host what the ceiling doesn't name.
+func (c ceiling) withholds() func(intentfile.Variable) bool {
+	declared := c.env.FromHost()
+	return func(variable intentfile.Variable) bool {
+		_, named := slices.BinarySearch(declared, variable.Name)
+		return !named && takesFromHost(variable)
+	}
+}
+
 // variablesWithin checks that the ceiling names each variable that a file takes from the host.
 func variablesWithin(file string, env Environment, outer ceiling) error {
-	declared := outer.env.FromHost()
-	for _, variable := range env {
-		if _, named := slices.BinarySearch(declared, variable.Name); named || !takesFromHost(variable) {
-			continue
-		}
-		return &ExcessError{File: file, Line: variable.Line, Witness: "env " + variable.Name, Refusal: &refine.Refusal{
-			Violation: refine.Object, Layer: refine.KindCeiling, File: outer.layer.File, Line: 1, Intent: outer.layer.Objective,
-			Action: "env", Target: variable.Name, Requested: variable.Name, Declared: cmp.Or(strings.Join(declared, ", "), "nothing"),
-		}}
+	at := slices.IndexFunc(env, outer.withholds())
+	if at < 0 {
+		return nil
 	}
-	return nil
+	name, declared := env[at].Name, strings.Join(outer.env.FromHost(), ", ")
+	return &ExcessError{File: file, Line: env[at].Line, Witness: "env " + name, Refusal: &refine.Refusal{
+		Violation: refine.Object, Layer: refine.KindCeiling, File: outer.layer.File, Line: 1, Intent: outer.layer.Objective,
+		Action: "env", Target: name, Requested: name, Declared: cmp.Or(declared, "nothing"),
+	}}
 }

@@ -17,13 +17,33 @@ type Standing struct {
 	Env          Environment
 }
 
-// Ceilings reads the ceilings as they are now. With strict, the intent must be within them.
-func (s Standing) Ceilings(now time.Time, strict bool) ([]refine.Layer, error) {
-	request := Request{Workspace: s.Workspace, Image: s.Image, Ceilings: s.CeilingFiles, Now: now}
-	if !strict {
-		return Ceilings(request)
+// Bound reads the ceilings as they are now. The intent must be within them.
+func (s Standing) Bound(now time.Time) ([]refine.Layer, error) {
+	h, err := hostForCeilings(s.request(now))
+	if err != nil {
+		return nil, err
 	}
-	return bound(s.Layer, s.Env, request)
+	layers, _, err := h.bound(s.Layer, s.Env, s.CeilingFiles)
+	return layers, err
+}
+
+// Reread is Bound for an intent that may exceed them by now. No layer says which variables may be taken from the host, so
+// it also returns the intent's, less those that a ceiling doesn't name.
+func (s Standing) Reread(now time.Time) (layers []refine.Layer, env Environment, err error) {
+	h, err := hostForCeilings(s.request(now))
+	if err != nil {
+		return nil, nil, err
+	}
+	ceilings, err := h.ceilings(s.CeilingFiles)
+	env = slices.Clone(s.Env)
+	for _, ceiling := range ceilings {
+		layers, env = append(layers, ceiling.layer), slices.DeleteFunc(env, ceiling.withholds())
+	}
+	return layers, env, err
+}
+
+func (s Standing) request(now time.Time) Request {
+	return Request{Workspace: s.Workspace, Image: s.Image, Ceilings: s.CeilingFiles, Now: now}
 }
 
 // CheckBaseline refuses a baseline whose allows, which count in every layer, reach anything of the host's but its root.

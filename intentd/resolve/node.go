@@ -25,7 +25,7 @@ func OnNode(authority refine.Authority, env Environment, image, state string, st
 		return authority, err
 	}
 	standing := Standing{Workspace: authority.Workspace, Image: image, Layer: authority.Layers[len(authority.Layers)-1], Env: env}
-	ceilings, err := standing.Ceilings(start, true)
+	ceilings, err := standing.Bound(start)
 	if err == nil && len(ceilings) > 0 {
 		err = CheckBaseline(authority.Baseline)
 	}
