@@ -45,9 +45,18 @@ func seenFromBelow(kind refine.LayerKind) refine.LayerKind {
 	return kind
 }
 
-// Own returns the terms without the layers of ceilings and ancestors.
+// Own returns the terms without the layers of ceilings and ancestors. They still end when they did, since a ceiling that
+// is read again starts its lifetime again.
 func Own(terms lineage.Terms) Proposal {
-	return withLayers(terms, slices.DeleteFunc(slices.Clone(terms.Authority.Layers), func(layer refine.Layer) bool { return layer.Kind != refine.KindIntent }))
+	var own []refine.Layer
+	expiry := terms.Authority.Expiry()
+	for _, layer := range terms.Authority.Layers {
+		if layer.Kind == refine.KindIntent {
+			layer.Expires = expiry
+			own = append(own, layer)
+		}
+	}
+	return withLayers(terms, own)
 }
 
 func withLayers(terms lineage.Terms, layers []refine.Layer) lineage.Terms {

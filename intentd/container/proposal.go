@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/resolve"
@@ -42,9 +41,7 @@ func wellFormed(proposal Proposal) error {
 
 // within checks that each outer layer admits all that the intent does. Lifetimes aren't compared: the earliest holds.
 func within(intent refine.Layer, outer []refine.Layer) error {
-	intent.Expires = time.Time{}
 	for _, layer := range slices.Backward(outer) {
-		layer.Expires = time.Time{}
 		if err := resolve.Within(intent, layer); err != nil {
 			return err
 		}

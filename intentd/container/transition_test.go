@@ -225,6 +225,21 @@ func TestAVariableThatACeilingNoLongerNamesIsWithdrawn(t *testing.T) {
 	expect("child", 2, "CI")
 }
 
+func TestARevisionKeepsTheLifetimeThatACeilingSet(t *testing.T) {
+	w := newWorld(t)
+	proposal, _ := underCeiling(t, "", "expires: 2h")
+	created := must.Get(w.Create(w.ctx, "top", proposal))
+	w.ahead.Store(int64(time.Hour))
+	revised := must.Get(w.Revise(w.ctx, "top", func(own Proposal) (Proposal, error) { return own, nil }, 0))
+	if got := revised.Container.Expires; got.UnixMicro() != created.Expires.UnixMicro() {
+		t.Errorf("it expires at %s, and did at %s", got, created.Expires)
+	}
+	proposal.Authority.Layers = proposal.Authority.Layers[1:]
+	if got := must.Get(w.Reanchor(w.ctx, "top", proposal, 0)).Container.Expires; !got.After(created.Expires) {
+		t.Errorf("re-anchoring to a file left its expiry at %s", got)
+	}
+}
+
 func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		const rounds = 6
