@@ -240,6 +240,27 @@ func TestARevisionKeepsTheLifetimeThatACeilingSet(t *testing.T) {
 	}
 }
 
+func TestANarrowingKeepsADenyBeneathADeniedFolder(t *testing.T) {
+	w, workspace := newWorld(t), must.Get(filepath.EvalSymlinks(t.TempDir()))
+	must.Do(os.Mkdir(workspace+"/secrets", 0o700))
+	must.Do(os.Symlink("../data", workspace+"/secrets/link"))
+	denying := func(paths string) Proposal {
+		text := "objective: Work\nallow: {read: [.]}\ndeny: {read: [" + paths + "]}"
+		return Propose(must.Get(resolve.Literal("", []byte(text), workspace, "")))
+	}
+	readsTheTarget := func() bool {
+		holder := w.join("top")
+		must.Do(holder.Close(0, ""))
+		return must.Get(refine.Compile(holder.Grant().Authority)).Admits(refine.Access{Key: refine.Read, Path: workspace + "/data"})
+	}
+	must.Get(w.Create(w.ctx, "top", denying("./secrets, ./secrets/key")))
+	before := readsTheTarget()
+	must.Get(w.Narrow(w.ctx, "top", denying("./secrets, ./secrets/key, ./secrets/link"), 0))
+	if after := readsTheTarget(); !before || after {
+		t.Errorf("the link's target is readable before: %t, and after: %t", before, after)
+	}
+}
+
 func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		const rounds = 6

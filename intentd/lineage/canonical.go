@@ -35,12 +35,6 @@ type canonicalStep struct {
 	Layer     grant.Digest      `cbor:"layer"`
 }
 
-// The keys whose rules also decide another key.
-var (
-	impliedAllows = map[refine.Key][]refine.Key{refine.Read: {refine.Write, refine.Exec}}
-	impliedDenies = map[refine.Key][]refine.Key{refine.Write: {refine.Read}, refine.Exec: {refine.Read}}
-)
-
 // layerMeaning returns the same digest for layers that differ only in order, spelling, repetition or expiry.
 func layerMeaning(layer refine.Layer) (meaning grant.Digest, err error) {
 	rest := layer
@@ -48,10 +42,10 @@ func layerMeaning(layer refine.Layer) (meaning grant.Digest, err error) {
 	rest.Allow, rest.Deny, rest.Operations, rest.Gate = nil, nil, nil, layer.Gate.WithoutLines()
 	rest.Web, rest.Source, rest.Text = refine.Web{}, "", ""
 	canonical := canonicalLayer{Web: layer.Web.Canonical(), Rest: rest}
-	if canonical.Allow, err = encodeSet(essential(layer.Allow, impliedAllows)); err != nil {
+	if canonical.Allow, err = encodeSet(essential(layer.Allow, redundantAllow)); err != nil {
 		return meaning, err
 	}
-	if canonical.Deny, err = encodeSet(essential(layer.Deny, impliedDenies)); err != nil {
+	if canonical.Deny, err = encodeSet(essential(layer.Deny, redundantDeny)); err != nil {
 		return meaning, err
 	}
 	operations := make([]refine.Intent, len(layer.Operations))
@@ -90,8 +84,8 @@ func digestOf(value any) (grant.Digest, error) {
 	return grant.Sum(encoded), err
 }
 
-// essential blanks how the rules were spelled, and drops those that a wildcard-free rule makes redundant.
-func essential(rules []refine.Rule, impliedBy map[refine.Key][]refine.Key) []refine.Rule {
+// essential blanks how the rules were spelled, and drops those that another makes redundant.
+func essential(rules []refine.Rule, redundant func(plainRule, map[plainRule]bool) bool) []refine.Rule {
 	var kept []refine.Rule
 	plain := make(map[plainRule]bool, len(rules))
 	for _, rule := range rules {
@@ -103,15 +97,25 @@ func essential(rules []refine.Rule, impliedBy map[refine.Key][]refine.Key) []ref
 		}
 	}
 	for rule := range plain {
-		if !redundant(rule, plain, impliedBy[rule.key]) {
+		if !redundant(rule, plain) {
 			kept = append(kept, refine.Rule{Key: rule.key, Path: rule.path})
 		}
 	}
 	return kept
 }
 
-func redundant(rule plainRule, stated map[plainRule]bool, stronger []refine.Key) bool {
-	for _, key := range append([]refine.Key{rule.key}, stronger...) {
+// redundantDeny doesn't go by the folders above: a deny also covers the other names of what it matches, such as a link's
+// target, and the machine that runs it may find some.
+func redundantDeny(rule plainRule, stated map[plainRule]bool) bool {
+	return (rule.key == refine.Write || rule.key == refine.Exec) && stated[plainRule{refine.Read, rule.path}]
+}
+
+func redundantAllow(rule plainRule, stated map[plainRule]bool) bool {
+	keys := []refine.Key{rule.key}
+	if rule.key == refine.Read {
+		keys = append(keys, refine.Write, refine.Exec)
+	}
+	for _, key := range keys {
 		if key != rule.key && stated[plainRule{key, rule.path}] {
 			return true
 		}

@@ -87,6 +87,7 @@ func TestRootFollowsMeaningAlone(t *testing.T) {
 		"a write beneath a read": allow(rule(refine.Write, "/w/in/a")),
 		"a loader named exactly": allow(rule(refine.Exec, "/usr/lib/ld.so")),
 		"an exception":           func(_ *Terms, l *refine.Layer) { l.Deny[0].ExceptFolders = []refine.Path{l.Deny[0].Path} },
+		"a deny beneath another": deny(rule(refine.Read, "/w/in/key/link")),
 		"a deny":                 deny(rule(refine.Write, "/w/out/a")),
 	}
 	original := commit(sample(), key).Root()
