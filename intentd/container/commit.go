@@ -59,7 +59,8 @@ func (s *Service) decide(ctx context.Context, ref string, prepare func(current) 
 			if err != nil {
 				return err
 			}
-			if locked.Epoch != now.Epoch || passed(now.terms.Authority.Expiry(), s.now()) {
+			// A revocation that can't be signed changes the state alone.
+			if locked.Epoch != now.Epoch || locked.State != now.State || passed(now.terms.Authority.Expiry(), s.now()) {
 				return errMoved
 			}
 			return commit(tx)

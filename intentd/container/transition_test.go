@@ -261,6 +261,18 @@ func TestANarrowingKeepsADenyBeneathADeniedFolder(t *testing.T) {
 	}
 }
 
+func TestARevocationThatCouldNotBeSignedOvertakesATransition(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		must.Get(w.Create(w.ctx, "top", reading("a")))
+		keyless := New(w.store, t.TempDir())
+		_, err := w.Revise(w.ctx, "top", func(own Proposal) (Proposal, error) {
+			return own, failure(keyless.Revoke(w.ctx, "top", "", 0))
+		}, 0)
+		w.fails(err, lineage.ErrBroken)
+		w.grantsNothing("top", lineage.ErrBroken)
+	})
+}
+
 func TestConcurrentTransitionsEachGetAnEpoch(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		const rounds = 6
