@@ -3,9 +3,11 @@ package container
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/intentd/intentd/intentd/lineage"
 	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 )
@@ -42,9 +44,11 @@ func (s *Service) Images(ctx context.Context) (map[string]bool, error) {
 		heads, err := tx.Heads(store.IDs(all))
 		ids := map[string]bool{}
 		for _, c := range all {
-			// One that has ended, or is damaged, runs nothing.
-			if outline, err := s.outlineAt(c, heads[c.ID]); err == nil {
+			switch outline, err := s.outlineAt(c, heads[c.ID]); {
+			case err == nil:
 				ids[outline.Image] = true
+			case !errors.Is(err, ErrExpired) && !errors.Is(err, lineage.ErrBroken): // Those run nothing.
+				return nil, err
 			}
 		}
 		return ids, err

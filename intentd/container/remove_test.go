@@ -136,3 +136,14 @@ func TestFinishedActorLeavesItsOutputAndNoScratch(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatCantBeReadLeavesNoImageToPrune(t *testing.T) {
+	w, proposal := newWorld(t), reading("a")
+	proposal.Image = "sha256:1"
+	must.Get(w.Create(w.ctx, "top", proposal))
+	if images := must.Get(w.Images(w.ctx)); !images[proposal.Image] {
+		t.Errorf("the images in use are %v", images)
+	}
+	must.Do(os.Chmod(w.keysDir()+"/1.pem", 0o644))
+	w.fails(failure(New(w.store, w.dir).Images(w.ctx)), "chmod 600")
+}
