@@ -1,12 +1,15 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/intentd/intentd/internal/must"
 )
 
 func open(t *testing.T, dir string) *Store {
@@ -91,6 +94,20 @@ func TestAReplacedDatabaseIsNotReadAnyMore(t *testing.T) {
 		t.Fatal(err)
 	}
 	if err := store.View(t.Context(), func(*Tx) error { return nil }); err == nil || !strings.Contains(err.Error(), "replaced") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACancelledTransactionSaysSo(t *testing.T) {
+	store := must.Get(Open(t.Context(), t.TempDir()))
+	defer store.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	err := store.View(ctx, func(tx *Tx) error {
+		cancel()
+		_ = tx.tx.Rollback() // as database/sql then does, in its own time
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 )
 
@@ -76,7 +77,13 @@ func (s *Store) UpdateUrgently(ctx context.Context, change func(*Tx) error) erro
 	return err
 }
 
-func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) error) error {
+func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) error) (err error) {
+	defer func() {
+		// Depending on the moment, a driver reports a cancellation as a finished transaction or a bad connection.
+		if _, inStore := errors.AsType[*Error](err); inStore && ctx.Err() != nil {
+			err = s.failed(ctx.Err())
+		}
+	}()
 	if err := s.engine.check(); err != nil {
 		return s.failed(err)
 	}

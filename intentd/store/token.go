@@ -2,6 +2,8 @@ package store
 
 import (
 	"database/sql"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/intentd/intentd/vsockd/grant"
@@ -36,7 +38,9 @@ func (t *Tx) Token(hash grant.Digest) (token *Token, err error) {
 
 // Tokens lists the tokens by name.
 func (t *Tx) Tokens() ([]Token, error) {
-	return collect(t, scanDetail[Token], "SELECT detail FROM tokens ORDER BY name")
+	tokens, err := collect(t, scanDetail[Token], "SELECT detail FROM tokens")
+	slices.SortFunc(tokens, func(a, b Token) int { return strings.Compare(a.Name, b.Name) }) // PostgreSQL's order follows its locale
+	return tokens, err
 }
 
 // DeleteToken reports false if no token has the name.
