@@ -16,7 +16,8 @@ func newAllowCommand() *cobra.Command {
 		Short: "Allow one more thing in a container, with no restart",
 		Long: `Allow re-anchors a container to what it has now and one more rule, spelled as a refusal suggests it.
 A relative path starts at the container's workspace. Its ceilings, its parent and its denies still hold, and
-its lifetime stays the same. The intent file isn't changed: add the rule there to keep it for later runs.`,
+its lifetime stays the same. The intent file isn't changed: add the rule there to keep it for later runs.
+As in any re-anchoring, a delegate then inherits what its parent has now, and no longer what it had before.`,
 		Example: `  intentd allow q3 write ./notes.txt
   intentd allow q3 exec jq`,
 		Args: takes("CONTAINER", "KEY", "TARGET"),
