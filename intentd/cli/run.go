@@ -144,7 +144,7 @@ func (f *runFlags) admit(cmd *cobra.Command) (*resolve.Intent, error) {
 		return nil, err
 	}
 	if f.step != "" {
-		if _, err := intent.Step(f.step); err != nil {
+		if _, err := resolve.FindStep(intent.Plan, f.step); err != nil {
 			return nil, err
 		}
 	}

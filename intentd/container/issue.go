@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/intentd/intentd/intentd/lineage"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 	"github.com/intentd/intentd/vsockd/grant"
 )
@@ -31,7 +32,7 @@ func issue(now current, stepName string) (News, error) {
 		whole.Authority.Layers[i].Text = ""
 	}
 	if stepName != "" {
-		step, err := now.terms.Step(stepName)
+		step, err := resolve.FindStep(now.terms.Plan, stepName)
 		if err != nil {
 			return News{}, fmt.Errorf("container %s: %w", now.Label(), err)
 		}

@@ -16,14 +16,10 @@ type Proposal = lineage.Terms
 
 // Propose puts a resolved intent forward for a commit.
 func Propose(intent *resolve.Intent) Proposal {
-	proposal := Proposal{
-		Objective: intent.Layer.Objective, Authority: intent.Authority(),
+	return Proposal{
+		Objective: intent.Layer.Objective, Authority: intent.Authority(), Plan: intent.Plan,
 		Image: intent.Image, Env: intent.Env, CeilingFiles: intent.CeilingFiles,
 	}
-	for _, step := range intent.Plan {
-		proposal.Plan = append(proposal.Plan, lineage.Step(step))
-	}
-	return proposal
 }
 
 // intentOf returns the innermost layer.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/intentd/intentd/intentd/lineage"
+	"github.com/intentd/intentd/intentd/resolve"
 	"github.com/intentd/intentd/intentd/store"
 )
 
@@ -163,7 +164,7 @@ func (s *Service) admit(tx *store.Tx, now current, actor store.Actor, kind, text
 }
 
 func (s *Service) logProof(tx *store.Tx, now current, actor store.Actor) error {
-	step, err := now.terms.Step(actor.Step)
+	step, err := resolve.FindStep(now.terms.Plan, actor.Step)
 	if err != nil {
 		return err
 	}

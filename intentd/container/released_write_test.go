@@ -143,7 +143,7 @@ func TestStoredFieldsChangeOnlyWithARelease(t *testing.T) {
 func storedFields() string {
 	roots := map[string]any{
 		"transition": lineage.Transition{}, "outline": lineage.Outline{}, "baseline": refine.Baseline{}, "layer": refine.Layer{},
-		"step": lineage.Step{}, "snapshot": lineage.Snapshot{}, "record": lineage.Record{}, "claims": grant.Claims{},
+		"step": refine.Step{}, "snapshot": lineage.Snapshot{}, "record": lineage.Record{}, "claims": grant.Claims{},
 		"authority": refine.Authority{}, "actor": store.Actor{}, "entry": store.Entry{}, "token": store.Token{},
 		"request": approval.Request{}, "answer": approval.Answer{}, "minted": approval.Grant{},
 	}

@@ -145,12 +145,12 @@ func TestExpiryIsTheEarliestAndSurvivesAClockSetBack(t *testing.T) {
 func TestStepGetsItsOwnAuthorityAndLogsItsProof(t *testing.T) {
 	w := newWorld(t)
 	planned := reading("a", "b", "c")
-	planned.Plan = []lineage.Step{{Name: "fetch", Layer: intentOf(reading("a", "b"))}}
+	planned.Plan = refine.Plan{{Name: "fetch", Layer: intentOf(reading("a", "b"))}}
 	must.Get(w.Create(w.ctx, "top", planned))
-	w.fails(failure(w.Join(w.ctx, "top", Enrolment{Step: "fletch"})), "its steps are fetch")
+	w.fails(failure(w.Join(w.ctx, "top", Enrolment{Step: "fletch"})), `did you mean "fetch"`)
 
 	replanned := reading("a")
-	replanned.Plan = []lineage.Step{{Name: "other"}}
+	replanned.Plan = refine.Plan{{Name: "other"}}
 	w.fails(failure(w.Narrow(w.ctx, "top", replanned, 0)), "intentd reanchor")
 	must.Get(w.Narrow(w.ctx, "top", reading("b", "c"), 0))
 

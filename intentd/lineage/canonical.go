@@ -59,7 +59,7 @@ func layerMeaning(layer refine.Layer) (meaning grant.Digest, err error) {
 	return digestOf(canonical)
 }
 
-func stepMeaning(step Step) (grant.Digest, error) {
+func stepMeaning(step refine.Step) (grant.Digest, error) {
 	layer, err := layerMeaning(step.Layer)
 	if err != nil {
 		return grant.Digest{}, err
@@ -68,8 +68,8 @@ func stepMeaning(step Step) (grant.Digest, error) {
 }
 
 // planMeanings returns the meaning of each step, in order of name.
-func planMeanings(plan []Step) (meanings []grant.Digest, err error) {
-	for _, step := range slices.SortedFunc(slices.Values(plan), func(a, b Step) int { return strings.Compare(a.Name, b.Name) }) {
+func planMeanings(plan refine.Plan) (meanings []grant.Digest, err error) {
+	for _, step := range slices.SortedFunc(slices.Values(plan), func(a, b refine.Step) int { return strings.Compare(a.Name, b.Name) }) {
 		meaning, err := stepMeaning(step)
 		if err != nil {
 			return nil, err

@@ -43,7 +43,7 @@ func sample() Terms {
 		Authority: refine.Authority{Workspace: "/w", Layers: []refine.Layer{layer}, Baseline: refine.Baseline{
 			Allow: []refine.Rule{rule(refine.Read, "/usr")}, Deny: []refine.Rule{rule(refine.Write, "/w/intent.yaml")}, GitDirs: []string{"/w/.git"},
 		}},
-		Plan: []Step{{Name: "fetch", Arguments: map[string]string{"quarter": "3"}}, {Name: "write", Needs: []string{"fetch"}}},
+		Plan: refine.Plan{{Name: "fetch", Arguments: map[string]string{"quarter": "3"}}, {Name: "write", Needs: []string{"fetch"}}},
 	}
 }
 
@@ -120,7 +120,7 @@ func TestTermsUnpackAsTheyWerePacked(t *testing.T) {
 func TestEveryStepHasAProofThatFitsItAlone(t *testing.T) {
 	terms := sample()
 	for size := range 20 {
-		terms.Plan = append(terms.Plan, Step{Name: fmt.Sprint("step", size)})
+		terms.Plan = append(terms.Plan, refine.Step{Name: fmt.Sprint("step", size)})
 		tree := commit(terms, key)
 		reference := testonly.New(rfc6962.DefaultHasher)
 		for leaf := range tree.size {

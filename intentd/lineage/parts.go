@@ -75,7 +75,7 @@ func (p Parts) Unpack(outline Outline) (Terms, error) {
 		terms.Authority.Layers = append(terms.Authority.Layers, layer)
 	}
 	if len(outline.Steps) > 0 {
-		terms.Plan, err = open[[]Step](p, outline.Plan)
+		terms.Plan, err = open[refine.Plan](p, outline.Plan)
 	}
 	return terms, err
 }

@@ -106,7 +106,7 @@ func (r Record) Verify(key ed25519.PublicKey) (Audit, error) {
 }
 
 func provePlan(tree *Tree, parts Parts, digest grant.Digest) ([]Proof, error) {
-	plan, err := open[[]Step](parts, digest)
+	plan, err := open[refine.Plan](parts, digest)
 	proofs := make([]Proof, len(plan))
 	for i := 0; i < len(plan) && err == nil; i++ {
 		if proofs[i], err = tree.Prove(plan[i]); err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/transparency-dev/merkle/proof"
 	"github.com/transparency-dev/merkle/rfc6962"
 
+	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/vsockd/grant"
 )
 
@@ -71,7 +72,7 @@ func (t *Tree) build(leaves [][]byte) error {
 func (t *Tree) Root() grant.Digest { return t.root }
 
 // Prove returns a step's inclusion proof.
-func (t *Tree) Prove(step Step) (Proof, error) {
+func (t *Tree) Prove(step refine.Step) (Proof, error) {
 	meaning, err := stepMeaning(step)
 	if err != nil {
 		return Proof{}, err
@@ -99,7 +100,7 @@ func (t *Tree) Prove(step Step) (Proof, error) {
 }
 
 // Verify checks that a step, with its arguments and authority, is part of a root. It needs no other part of the terms.
-func (p Proof) Verify(step Step, root grant.Digest) error {
+func (p Proof) Verify(step refine.Step, root grant.Digest) error {
 	meaning, err := stepMeaning(step)
 	if err != nil {
 		return err

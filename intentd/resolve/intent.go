@@ -48,7 +48,7 @@ type Intent struct {
 	CeilingFiles []string     `json:"ceiling_files,omitempty"`
 	Layer        refine.Layer `json:"intent"`
 	// Plan has each step after those that it needs.
-	Plan []Step `json:"plan,omitempty"`
+	Plan refine.Plan `json:"plan,omitempty"`
 
 	// Env has HOME, PATH and what the file and its presets name. It holds no value of a variable from the host.
 	Env Environment `json:"env"`
@@ -60,32 +60,24 @@ type Intent struct {
 	resolver *resolver
 }
 
-// Step is a step of the plan, resolved and within the intent.
-type Step struct {
-	Name      string            `json:"name"`
-	Needs     []string          `json:"needs,omitempty"`
-	Arguments map[string]string `json:"arguments,omitempty"`
-	Layer     refine.Layer      `json:"layer"`
-}
-
 // Authority is the baseline, the ceilings and the intent.
 func (i *Intent) Authority() refine.Authority {
 	return refine.Authority{Workspace: i.Workspace, Baseline: i.Baseline, Layers: append(slices.Clone(i.Ceilings), i.Layer)}
 }
 
-// Step finds a step of the plan. Its layer goes after those of Authority.
-func (i *Intent) Step(name string) (Step, error) {
+// FindStep finds a step of a plan by its name.
+func FindStep(plan refine.Plan, name string) (refine.Step, error) {
 	var names []string
-	for _, step := range i.Plan {
+	for _, step := range plan {
 		if step.Name == name {
 			return step, nil
 		}
 		names = append(names, step.Name)
 	}
 	if len(names) == 0 {
-		return Step{}, fmt.Errorf("%s has no plan, so no step %q", i.Layer.File, name)
+		return refine.Step{}, fmt.Errorf("there is no step %q: the intent has no plan", name)
 	}
-	return Step{}, fmt.Errorf("%s has no step %q: %s", i.Layer.File, name, intentfile.Suggest(name, names))
+	return refine.Step{}, fmt.Errorf("the plan has no step %q: %s", name, refine.Printable(intentfile.Suggest(name, names)))
 }
 
 // AuthorityOf is the authority of one step of the plan, or of the whole intent if step is empty.
@@ -94,7 +86,7 @@ func (i *Intent) AuthorityOf(step string) (refine.Authority, error) {
 	if step == "" {
 		return authority, nil
 	}
-	found, err := i.Step(step)
+	found, err := FindStep(i.Plan, step)
 	authority.Layers = append(authority.Layers, found.Layer)
 	return authority, err
 }

@@ -50,8 +50,8 @@ func Load(request Request) (*Intent, error) {
 }
 
 // plan resolves each step in the intent's view of the host, and checks that it stays within the intent.
-func (r *resolver) plan(intent refine.Layer) ([]Step, error) {
-	var plan []Step
+func (r *resolver) plan(intent refine.Layer) (refine.Plan, error) {
+	var plan refine.Plan
 	for _, step := range r.file.Plan {
 		presets, err := r.presetsOf(step, intent)
 		if err != nil {
@@ -66,7 +66,7 @@ func (r *resolver) plan(intent refine.Layer) ([]Step, error) {
 		if err := Within(layer, intent); err != nil {
 			return nil, err
 		}
-		plan = append(plan, Step{Name: step.Name, Needs: step.Needs, Arguments: step.Arguments, Layer: layer})
+		plan = append(plan, refine.Step{Name: step.Name, Needs: step.Needs, Arguments: step.Arguments, Layer: layer})
 	}
 	return plan, nil
 }
