@@ -59,8 +59,8 @@ func (b boot) measure(ctx context.Context) ([]job.Result, error) {
 func (b boot) start(ctx context.Context, place site, files *share.Server) (machine.Machine, error) {
 	config := machine.Config{Guest: b.image, CPUs: 1, MemoryMiB: 1024, KernelArgs: []string{"lsm=" + kernelNames[b.lsm]}, Console: os.Stderr}
 	if b.counting {
-		// An idle guest's clock would leap ahead, and expire its caches.
-		config.KernelArgs = append(config.KernelArgs, "idle=poll")
+		// An idle guest's clock would leap ahead, and expire its caches. Allocations count as they do on real hardware.
+		config.KernelArgs = append(config.KernelArgs, "idle=poll", "clearcpuid=")
 		wrapper, err := wrap.QEMU(place.state, "-icount", "shift=0,sleep=off")
 		if err != nil {
 			return nil, err

@@ -60,7 +60,7 @@ func boot(t *testing.T) *host {
 	h.vm = qemu.StartT(t, "guest", qemu.ArchAMD64,
 		qemu.WithQEMUCommand("qemu-system-x86_64"), qemu.WithVMTimeout(harness.Patience),
 		qemu.WithKernel(image.Kernel), qemu.WithInitramfs(image.Initramfs),
-		qemu.WithAppendKernel("console=ttyS0 quiet lsm=bpf panic=-1 no_timer_check rcupdate.rcu_expedited=1"),
+		qemu.WithAppendKernel("console=ttyS0 quiet lsm=bpf panic=-1 no_timer_check clearcpuid=cx16 rcupdate.rcu_expedited=1"),
 		qemu.ArbitraryArgs("-no-reboot", "-nic", "none", "-vga", "none", "-cpu", "qemu64,+rdrand"),
 		h.withPin(), withVsock(vsock))
 

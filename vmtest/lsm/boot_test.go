@@ -58,7 +58,7 @@ func boot(parameters ...string) (client *rpc.Client, stop func(), err error) {
 	machine, err := qemu.Start(qemu.ArchAMD64,
 		qemu.WithQEMUCommand(cmp.Or(os.Getenv("VMTEST_QEMU"), "qemu-system-x86_64")),
 		qemu.WithKernel(image.Kernel), qemu.WithInitramfs(image.Initramfs), qemu.WithVMTimeout(20*time.Minute),
-		qemu.WithAppendKernel(append(parameters, "console=ttyS0", "quiet", "mitigations=off")...), qemu.HaltOnKernelPanic(),
+		qemu.WithAppendKernel(append(parameters, "console=ttyS0", "quiet", "mitigations=off", "clearcpuid=cx16")...), qemu.HaltOnKernelPanic(),
 		qemu.LogSerialByLine(func(line string) { log.Print("guest: ", line) }),
 		func(_ *qemu.IDAllocator, options *qemu.Options) error {
 			options.AppendQEMU("-m", "512", "-nic", "none", "-vga", "none", "-machine", "graphics=on", "-device", "virtio-serial-pci",

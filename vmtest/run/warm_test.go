@@ -37,3 +37,12 @@ func TestFirstRunsShareOneWarmSnapshotAndNothingElse(t *testing.T) {
 	}
 	want(t, u.Must("run", "--", "echo", "made again"), "made again\n")
 }
+
+func TestAnEmulatedKernelAvoidsTheInstructionThatQEMUGetsWrong(t *testing.T) {
+	u := newUser(t, "objective: Look at the processor\nallow:\n  read: [.]\n  exec: [grep, /usr/bin/ld.so]\n")
+	u.Env = append(u.Env, "INTENTD_ACCEL=tcg")
+	want(t, u.Must("run", "--", "grep", "-owE", "cx16|popcnt", "/proc/cpuinfo"), "popcnt\n")
+	if levels := u.Must("run", "--", "/usr/bin/ld.so", "--help"); !strings.Contains(levels, "x86-64-v2 (supported") {
+		t.Errorf("programs no longer find x86-64-v2:\n%s", levels)
+	}
+}

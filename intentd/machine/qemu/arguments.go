@@ -32,9 +32,14 @@ var kernelArgs = []string{
 	"page_reporting.page_reporting_order=5",
 }
 
-// emulatedKernelArgs take interrupt routes from the firmware's MP table. ACPI's routing method runs each time that a
-// device is plugged in, and under emulation that was more than half of the wait for a restored guest.
-var emulatedKernelArgs = []string{"acpi=noirq"}
+var emulatedKernelArgs = []string{
+	// Take interrupt routes from the firmware's MP table. ACPI's routing method runs each time that a device is plugged
+	// in, and under emulation that was more than half of the wait for a restored guest.
+	"acpi=noirq",
+	// QEMU 7.2 garbles the flags in a cmpxchg16b that closely follows an interrupt, and one more interrupt then panics the
+	// kernel, whose allocator uses that instruction all the time. Programs still see it.
+	"clearcpuid=cx16",
+}
 
 // platformArgs describe the hardware that a snapshot takes for granted, whatever its size.
 func (h Host) platformArgs() []string {
