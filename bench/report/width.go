@@ -12,7 +12,7 @@ const maxGrowth = 15
 
 var (
 	widthName = regexp.MustCompile(`^(\w+)/size=(\d+)/(.+)$`)
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
+	word      = regexp.MustCompile(`[A-Z][a-z]*`)
 )
 
 // widthTable has a row for each job on each input, with its time at each size.
@@ -43,7 +43,7 @@ func widthTable(r Results) table {
 		growth := times[at][last] / times[at][max(0, last-1)]
 		row := []string{"", "", strings.ReplaceAll(at.name, "_", " "), strings.Join(shown, " / "), ratio(growth) + "×", verdict(growth <= maxGrowth)}
 		if index == 0 || jobs[index-1].input != at.input || !slices.Equal(sizes[jobs[index-1]], sizes[at]) {
-			row[0], row[1] = strings.ToLower(wordStart.ReplaceAllString(at.input, "$1$3 $2$4")), strings.Join(sizes[at], " / ")
+			row[0], row[1] = strings.ToLower(strings.Join(word.FindAllString(at.input, -1), " ")), strings.Join(sizes[at], " / ")
 		}
 		rows.add(row...)
 	}

@@ -25,8 +25,8 @@ func BenchmarkDelegates(b *testing.B) {
 	})
 }
 
-// BenchmarkDelegatesOnPostgreSQL calls what a server would. The database's processor time isn't counted.
-func BenchmarkDelegatesOnPostgreSQL(b *testing.B) {
+// BenchmarkDelegatesOnPostgres calls what a server would. The database's processor time isn't counted.
+func BenchmarkDelegatesOnPostgres(b *testing.B) {
 	var database postgrestest.Server
 	defer database.Close()
 	grow(b, 3, func(b *testing.B, delegates int) []job {
