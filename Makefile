@@ -109,7 +109,7 @@ dist: stage ## Leave a .deb, a tarball and their checksums in dist/
 
 test-install: dist ## Install in each way in a fresh Debian root, and run the example there; needs root
 	@tools/need-packages.sh debootstrap
-	GO_RELEASE=$(GO_RELEASE) tools/package/try.sh dist
+	tools/package/try.sh dist
 
 image: stage controller ## Leave an OCI archive for Kubernetes in dist/; PACKAGES="python3 ..." adds Debian's
 	@tools/need-packages.sh $(IMAGE_TOOLS)

@@ -2,7 +2,7 @@
 # Installs the last commit in each of the four ways, each in a fresh Debian root, and runs the revenue example there as
 # a user who isn't root. $1 is the folder that `make dist` has filled. It needs root, for debootstrap and mounts.
 #
-# The two ways that compile get this machine's Go and a copy of its cached kernel, unless COLD=1.
+# The two ways that compile get this machine's Go and a copy of its cached kernel.
 set -euo pipefail
 [[ -n ${TRY_UNSHARED-} ]] || TRY_UNSHARED=1 exec unshare --mount --pid --fork --kill-child --mount-proc "$0" "$@"
 
@@ -30,7 +30,7 @@ try() {
 	mount -t overlay -o "lowerdir=$base,upperdir=$scratch/$1/upper,workdir=$scratch/$1/work" overlay "$root"
 	mount -t proc proc "$root/proc"
 	mount --rbind /dev "$root/dev"
-	if [[ ${2-} == compiles && -z ${COLD-} ]]; then
+	if [[ ${2-} == compiles ]]; then
 		mkdir -p "$root/usr/local/go" "$root/home/user/.cache/intentd"
 		mount --bind -o ro "$(go env GOROOT)" "$root/usr/local/go"
 		cp -R "$kernels" "$root/home/user/.cache/intentd"
@@ -68,7 +68,6 @@ END
 try go-install compiles <<END
 install_packages git qemu-system-x86 $(xargs <kernel/build/packages.txt)
 git clone -q file:///srv/intentd.git
-command -v go || { intentd/tools/need-go.sh $GO_RELEASE ~/toolchain; PATH=~/toolchain/bin:\$PATH; }
 git config --global url.file:///srv/intentd.git.insteadOf https://$module
 export GOPRIVATE=$module GIT_ALLOW_PROTOCOL=file
 go install $module/intentd@latest
