@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 
 	"github.com/intentd/intentd/intentd/guest"
 	"github.com/intentd/intentd/intentd/home"
@@ -80,14 +80,11 @@ func (w *Warm) make(ctx context.Context) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return fmt.Errorf("can't make the cache folder: %w\n  set XDG_CACHE_HOME to a folder that you can write", err)
 	}
-	lock, err := os.Open(folder)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("lock %s: %w", folder, err)
 	}
+	defer lock.Close()
 	if w.touch() {
 		return nil
 	}
