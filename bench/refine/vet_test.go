@@ -22,6 +22,7 @@ func BenchmarkVet(b *testing.B) {
 		}
 		return time.Since(started), command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
+	b.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -trimpath=false") // as intentd vet compiles them
 	intentd := filepath.Join(b.TempDir(), "intentd")
 	run("go", "build", "-o", intentd, "./intentd")
 	// Package within is left out: its tests exceed their declarations on purpose.

@@ -26,7 +26,8 @@ This runs go vet with intentd as its -vettool, so packages are named, built and 
 		if err != nil {
 			return err
 		}
-		arguments := []string{"vet", "-vettool=" + self}
+		// Under -trimpath, checkouts share cached results, which name the files of whichever came first.
+		arguments := []string{"vet", "-vettool=" + self, "-trimpath=false"}
 		if *tags != "" {
 			arguments = append(arguments, "-tags="+*tags)
 		}
