@@ -63,6 +63,7 @@ func (s *Service) enforceable(next draft) error {
 
 func standing(terms lineage.Terms) resolve.Standing {
 	return resolve.Standing{
-		Workspace: terms.Authority.Workspace, Image: terms.Image, CeilingFiles: terms.CeilingFiles, Layer: intentOf(terms), Env: terms.Env,
+		Workspace: terms.Authority.Workspace, Image: terms.Image, CeilingFiles: terms.CeilingFiles,
+		Shared: terms.Authority.Baseline.Shared, Layer: intentOf(terms), Env: terms.Env,
 	}
 }

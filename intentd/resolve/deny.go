@@ -16,7 +16,7 @@ func (r *resolver) denial() *denial {
 	}
 	return &denial{
 		host: r.host, roots: r.roots, programFolders: r.everyPath(), note: r.note,
-		looks: map[string]map[string][]string{}, guarded: map[string]bool{},
+		linksFound: map[linkSearch]foundLinks{}, looks: map[string]map[string][]string{}, guarded: map[string]bool{},
 	}
 }
 

@@ -15,8 +15,7 @@ type denial struct {
 	roots []string
 	// programFolders are searched for a program's hard links.
 	programFolders []string
-	// everyLink has the links in all of the roots, once a rule has needed them.
-	everyLink *foundLinks
+	linksFound     map[linkSearch]foundLinks
 	// looks has the entries of some folders, by their look.
 	looks   map[string]map[string][]string
 	guarded map[string]bool
@@ -111,13 +110,16 @@ func (d *denial) hardLinked(rule refine.Rule, name string) []refine.Path {
 		if d.inRoot(name) {
 			return d.programFolders
 		}
-		roots := []string{d.workspace}
-		if d.searcher.whole != nil {
+		searcher, roots := d.searcher, []string{d.workspace}
+		if rule.Key == refine.Exec {
+			searcher = d.unlimited()
+		}
+		if searcher.whole != nil {
 			roots = d.roots
 		}
 		var folders []string
 		for _, root := range roots {
-			folders = append(folders, d.searcher.search(root, anyDepth).folders...)
+			folders = append(folders, searcher.search(root, anyDepth).folders...)
 		}
 		return folders
 	})
@@ -141,7 +143,7 @@ func furtherLinks(rule refine.Rule) string {
 
 // linkedFrom returns what a pattern covers by way of the symlinks that it matches, or that it passes through.
 func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
-	found := d.linksUnder(p)
+	found := d.linksUnder(rule.Key, p)
 	if found.cutAt != "" {
 		d.note(rule, "%s is large, so only its upper folders were searched for symlinks that this rule matches: %s", found.cutAt, furtherLinks(rule))
 	}
@@ -164,39 +166,19 @@ func (d *denial) linkedFrom(rule refine.Rule, p refine.Path) []refine.Path {
 				continue // The pattern covers that already.
 			}
 			literal, glob := splitGlob(rest)
+			file := d.real(target + "/" + literal)
+			if glob == "" && rule.Key == refine.Exec && !d.inShare(file) && pattern.covers(file) {
+				continue // The root has thousands of these.
+			}
 			// A file that is denied only for the link's sake needs the link in its place, for the next commit to find.
 			// Denying the link by name pins it, with its folders and any link that it leads through.
-			if file := d.real(target + "/" + literal); glob == "" && rule.Key != refine.Exec && d.inShare(file) && !pattern.covers(file) && d.has(file) {
+			if glob == "" && rule.Key != refine.Exec && d.inShare(file) && !pattern.covers(file) && d.has(file) {
 				target = link
 			}
 			paths = append(paths, d.spellings(target+"/"+literal, glob)...)
 		}
 	}
 	return paths
-}
-
-type foundLinks struct {
-	links []string
-	// cutAt is the first folder whose search stopped at its limit.
-	cutAt string
-}
-
-// linksUnder returns the symlinks that a pattern could match. For one that applies everywhere, those of every share.
-func (d *denial) linksUnder(p refine.Path) (all foundLinks) {
-	depth, roots := depthOf(p.Glob), []string{p.Base}
-	if depth == anyDepth && p.Base == "/" {
-		if d.everyLink != nil {
-			return *d.everyLink
-		}
-		roots, d.everyLink = d.roots, &all
-	}
-	for _, root := range roots {
-		found := d.searcher.search(root, depth)
-		if all.links = append(all.links, found.links...); found.cut && all.cutAt == "" {
-			all.cutAt = root
-		}
-	}
-	return all
 }
 
 // longestLiteral returns a piece of a glob that all its matches hold, which rules most names out quickly.

@@ -13,13 +13,14 @@ type Standing struct {
 	Workspace    string
 	Image        string
 	CeilingFiles []string
+	Shared       []refine.Path
 	Layer        refine.Layer
 	Env          Environment
 }
 
 // Bound reads the ceilings as they are now. The intent must be within them.
 func (s Standing) Bound(now time.Time) ([]refine.Layer, error) {
-	h, err := hostForCeilings(s.request(now))
+	h, err := s.host(now)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func (s Standing) Bound(now time.Time) ([]refine.Layer, error) {
 // Reread is Bound for an intent that may exceed them by now. No layer says which variables may be taken from the host, so
 // it also returns the intent's, less those that a ceiling doesn't name.
 func (s Standing) Reread(now time.Time) (layers []refine.Layer, env Environment, err error) {
-	h, err := hostForCeilings(s.request(now))
+	h, err := s.host(now)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,8 +43,12 @@ func (s Standing) Reread(now time.Time) (layers []refine.Layer, env Environment,
 	return layers, env, err
 }
 
-func (s Standing) request(now time.Time) Request {
-	return Request{Workspace: s.Workspace, Image: s.Image, Ceilings: s.CeilingFiles, Now: now}
+func (s Standing) host(now time.Time) (*host, error) {
+	h, err := hostForCeilings(Request{Workspace: s.Workspace, Image: s.Image, Ceilings: s.CeilingFiles, Now: now})
+	if err == nil {
+		h.intentShares = s.Shared
+	}
+	return h, err
 }
 
 // CheckBaseline refuses a baseline whose allows, which count in every layer, reach anything of the host's but its root.

@@ -93,6 +93,9 @@ func (r *resolver) share(allow []refine.Rule) {
 	}
 	r.shared = outermost(r.shared)
 	r.view = newView(r.shared, r.host)
+	if r.kind != refine.KindCeiling {
+		r.intentShares = r.shared
+	}
 }
 
 func namesPath(rule refine.Rule) bool { return rule.Key.TakesPath() && rule.Word == "" }

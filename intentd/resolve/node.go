@@ -24,7 +24,9 @@ func OnNode(authority refine.Authority, env Environment, image, state string, st
 	if err := sparesNode(authority, env, state); err != nil {
 		return authority, err
 	}
-	standing := Standing{Workspace: authority.Workspace, Image: image, Layer: authority.Layers[len(authority.Layers)-1], Env: env}
+	standing := Standing{
+		Workspace: authority.Workspace, Image: image, Shared: authority.Baseline.Shared, Layer: authority.Layers[len(authority.Layers)-1], Env: env,
+	}
 	ceilings, err := standing.Bound(start)
 	if err == nil && len(ceilings) > 0 {
 		err = CheckBaseline(authority.Baseline)

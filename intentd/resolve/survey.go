@@ -132,7 +132,7 @@ func waysInto(shares []refine.Path) []refine.Path {
 	return paths
 }
 
-// searchDenies leaves out exec, which only the guest's kernel sees.
+// searchDenies leaves out exec, for which a commit's search has no limit.
 func (f *findings) searchDenies(r *resolver, denies []refine.Rule, key refine.Key) {
 	d := r.denial()
 	d.note = func(refine.Rule, string, ...any) {}

@@ -67,3 +67,14 @@ func TestADenyCoversTheTargetOfALinkAtAnyDepth(t *testing.T) {
 	sh.Say("exit 0")
 	sh.Wait().Expect(0)
 }
+
+func TestADeniedProgramDoesNotRunUnderItsTargetsName(t *testing.T) {
+	u := largeWorkspace(t, intent, "cp /usr/bin/true own; ln -s ../../own z/y/tool")
+	u.Write("denying.yaml", intent+"deny:\n  exec: ['**/tool', '**/awk']\n")
+	const script = `for p in ./own z/y/tool awk "$(readlink -f /usr/bin/awk)" /usr/bin/true; do $p 'BEGIN {}' 2>/dev/null; printf '%s ' $?; done`
+	for file, want := range map[string]string{"intent.yaml": "0 0 0 0 0 ", "denying.yaml": "126 126 126 126 0 "} {
+		if result := u.Intentd("run", "--rm", "-f", file, "--", "sh", "-c", script); result.Stdout != want {
+			t.Errorf("%s: want %q: %s", file, want, result)
+		}
+	}
+}
