@@ -90,10 +90,7 @@ func (a *actor) launch(ctx context.Context, warm *Warm, command Command) error {
 	if err := errors.Join(a.restoreWarm(ctx, warm), <-prepared); err != nil {
 		return err
 	}
-	if err := a.wake(ctx); err != nil {
-		return err
-	}
-	ready, err := await[*wire.Ready](ctx, a.session)
+	ready, err := a.wakeUntilReady(ctx)
 	if err != nil {
 		return err
 	}

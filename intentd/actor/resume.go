@@ -7,7 +7,6 @@ import (
 
 	"github.com/intentd/intentd/intentd/machine"
 	"github.com/intentd/intentd/intentd/share"
-	"github.com/intentd/intentd/vsockd/wire"
 )
 
 // resume restores a guest whose workload is frozen. It thaws only in a bind, and so under the current epoch.
@@ -43,10 +42,7 @@ func (a *actor) resume(ctx context.Context, encoded []byte) error {
 	if err := a.restore(ctx, machine.Snapshot{Path: a.path(snapshotFile), Digest: kept.Snapshot}); err != nil {
 		return err
 	}
-	if err := a.wake(ctx); err != nil {
-		return err
-	}
-	ready, err := await[*wire.Ready](ctx, a.session)
+	ready, err := a.wakeUntilReady(ctx)
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,13 @@ func (a *actor) wake(ctx context.Context) error {
 	return nil
 }
 
+func (a *actor) wakeUntilReady(ctx context.Context) (*wire.Ready, error) {
+	if err := a.wake(ctx); err != nil {
+		return nil, err
+	}
+	return await[*wire.Ready](ctx, a.session)
+}
+
 func (a *actor) serveFiles(ctx context.Context, s *session, listeners [2]net.Listener) {
 	defer close(s.served)
 	var conns [2]net.Conn
