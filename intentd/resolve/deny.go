@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"path"
 	"strings"
 
 	"github.com/intentd/intentd/refine"
@@ -54,12 +53,7 @@ func (r *resolver) doubt(rule refine.Rule) error {
 
 func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.Rule, error) {
 	if isBareName(rule.Key, text) {
-		var rules []refine.Rule
-		literal, glob := splitGlob(text)
-		for _, folder := range d.programFolders {
-			rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
-		}
-		return rules, nil
+		return d.denyProgram(rule, text), nil
 	}
 	literal, glob, err := r.split(text, true)
 	if err != nil {

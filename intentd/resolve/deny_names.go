@@ -15,7 +15,9 @@ type denial struct {
 	roots []string
 	// programFolders are searched for a program's hard links.
 	programFolders []string
-	linksFound     map[linkSearch]foundLinks
+	// namesakeFolders are searched for a bare name too.
+	namesakeFolders func() []string
+	linksFound      map[linkSearch]foundLinks
 	// looks has the entries of some folders, by their look.
 	looks   map[string]map[string][]string
 	guarded map[string]bool

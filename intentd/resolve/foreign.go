@@ -46,7 +46,7 @@ func (s Standing) Reread(now time.Time) (layers []refine.Layer, env Environment,
 func (s Standing) host(now time.Time) (*host, error) {
 	h, err := hostForCeilings(Request{Workspace: s.Workspace, Image: s.Image, Ceilings: s.CeilingFiles, Now: now})
 	if err == nil {
-		h.intentShares = s.Shared
+		h.intentShares, h.intentAllows, h.intentPath = s.Shared, s.Layer.Allow, h.pathOf(s.Env)
 	}
 	return h, err
 }

@@ -19,8 +19,10 @@ type host struct {
 	// gitSettings has the settings in each content of a git configuration, which takes a process to parse.
 	gitSettings map[string][]gitEntry
 	image       *imageRoot // nil for the host's /usr
-	// intentShares is what the intent shares, which is what its ceilings' denies bear on too.
+	// The intent's shares, allows and PATH are what the denies of its ceilings and steps bear on too.
 	intentShares  []refine.Path
+	intentAllows  []refine.Rule
+	intentPath    []string
 	wholeSearcher *searcher // see unlimited
 	// blind is set for a machine that isn't this one. It seems to have no files.
 	blind bool

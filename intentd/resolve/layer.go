@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/intentd/intentd/refine"
 	"github.com/intentd/intentd/refine/intentfile"
@@ -110,6 +111,7 @@ func (r *resolver) layer(rules intentfile.Rules, gate refine.Gate) (refine.Layer
 		layer.Allow = append(layer.Allow, resolved...)
 	}
 	denial := r.denial()
+	denial.namesakeFolders = sync.OnceValue(func() []string { return r.namesakeFolders(layer.Allow) })
 	for _, rule := range rules.Deny {
 		resolved, err := r.deny(denial, rule)
 		if err != nil {

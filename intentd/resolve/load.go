@@ -33,6 +33,7 @@ func Load(request Request) (*Intent, error) {
 	if intent.Layer, err = r.resolve(); err != nil {
 		return nil, err
 	}
+	h.intentAllows, h.intentPath = intent.Layer.Allow, r.path
 	if intent.Plan, err = r.plan(intent.Layer); err != nil {
 		return nil, err
 	}

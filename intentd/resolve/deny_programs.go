@@ -1,0 +1,63 @@
+package resolve
+
+import (
+	"path"
+	"slices"
+
+	"github.com/intentd/intentd/refine"
+)
+
+// projectBins are where a project, or a folder of it, keeps programs that join PATH once "activate" or "npm run" has run.
+var projectBins = []string{".", "bin", ".bin", ".venv/bin", "venv/bin", "node_modules/.bin"}
+
+// namesakeFolders lists the folders beyond this file's own PATH where a program that it denies by name may lie.
+func (r *resolver) namesakeFolders(allow []refine.Rule) []string {
+	places := []string{r.workspace}
+	for _, rule := range slices.Concat(allow, r.intentAllows) {
+		if rule.Key == refine.Exec && rule.Word == "" && isFolder(r.onDisk(rule.Path.Base)) {
+			places = append(places, rule.Path.Base)
+		}
+	}
+	folders := slices.Clone(r.intentPath)
+	for _, place := range places {
+		for _, bin := range projectBins {
+			folders = append(folders, path.Join(place, bin))
+		}
+	}
+	for at, folder := range folders {
+		folders[at] = r.real(folder)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(folders))), func(folder string) bool {
+		return slices.Contains(r.everyPath(), folder) || !isFolder(r.onDisk(folder))
+	})
+}
+
+// denyProgram resolves a bare name. Beyond PATH it covers only files that are there: a rule on any other name would pin
+// its folders, and one on ./docker would stop the scripts in a folder that merely has a program's name.
+func (d *denial) denyProgram(rule refine.Rule, name string) (rules []refine.Rule) {
+	literal, glob := splitGlob(name)
+	for _, folder := range d.programFolders {
+		rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
+	}
+	for _, folder := range d.namesakeFolders() {
+		for _, file := range d.filesNamed(folder, name) {
+			rules = append(rules, d.rules(rule, file, "")...)
+		}
+	}
+	return rules
+}
+
+// filesNamed returns what a name or a pattern matches in one folder, apart from folders.
+func (h *host) filesNamed(folder, name string) (files []string) {
+	if literal, _ := splitGlob(name); literal != "" {
+		files = []string{path.Join(folder, name)}
+	} else {
+		pattern := newPathSet(refine.Path{Base: folder, Glob: name})
+		for _, entry := range h.searcher.list(folder) {
+			if file := path.Join(folder, entry.Name()); pattern.covers(file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !exists(h.onDisk(file)) || isFolder(h.onDisk(h.real(file))) })
+}

@@ -1,0 +1,43 @@
+package resolve
+
+import (
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/intentd/intentd/internal/must"
+)
+
+func TestABareNameIsDeniedWhereTheIntentRunsPrograms(t *testing.T) {
+	const allow, deny = "allow: {write: ., exec: [., ../tools]}\n", "deny: {exec: [deploy, '*.sh', pip, tsc, release, docker, absent]}"
+	const verdicts = `%[1]s exec ./deploy
+		%[1]s exec ./a.sh
+		%[1]s exec .venv/bin/pip
+		%[1]s exec node_modules/.bin/tsc
+		%[1]s exec ../tools/release
+		yes exec ./other
+		yes exec docker/build
+		yes exec lib.sh/build
+		yes rename venv/ old/`
+	s := newScene(t)
+	s.sh(`put deploy a.sh other docker/build lib.sh/build .venv/bin/pip venv/bin/other node_modules/ts/cli ../tools/release
+		mkdir node_modules/.bin; ln -s ../ts/cli node_modules/.bin/tsc`)
+	s.expect(s.load(allow), fmt.Sprintf(verdicts, "yes"))
+	s.expect(s.load(allow+deny), fmt.Sprintf(verdicts, "no"))
+}
+
+func TestACeilingsBareNameIsDeniedOnTheIntentsPath(t *testing.T) {
+	const file = "env: [PATH=a/b:/usr/bin]\nallow: {exec: [., ../more/tools]}"
+	s := newScene(t)
+	s.sh("put a/b/pip a/b/other ../more/tools/release")
+	s.expect(s.load(file), "yes exec pip\nyes exec ../more/tools/release")
+
+	s.sh("mkdir -p ~/.config/intentd; echo '{allow: {exec: ..}, deny: {exec: [pip, release]}}' >~/.config/intentd/ceiling.yaml")
+	intent := s.load(file)
+	s.expect(intent, "no exec pip\nno exec ../more/tools/release\nyes exec other")
+	standing := Standing{Workspace: s.workspace, Shared: intent.Baseline.Shared, Layer: intent.Layer, Env: intent.Env}
+	if again := must.Get(standing.Bound(time.Now())); !reflect.DeepEqual(again, intent.Ceilings) {
+		t.Errorf("read again, the ceiling is %+v, and it was %+v", again, intent.Ceilings)
+	}
+}
