@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/intentd/intentd/refine"
@@ -66,5 +67,5 @@ func (r *resolver) denyPath(d *denial, rule refine.Rule, text string) ([]refine.
 	if strings.ContainsAny(rule.Text, "[{") && !rule.Verbatim && !r.has(target.String()) {
 		r.note(rule, "[ and { are ordinary characters in a path: only *, ? and ** are wildcards")
 	}
-	return append(d.rules(rule, literal, glob), d.onLookalikes(rule)...), nil
+	return slices.Concat(d.rules(rule, literal, glob), d.onLookalikes(rule), r.behindStandIn(d, rule, text)), nil
 }

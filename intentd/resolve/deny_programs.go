@@ -61,3 +61,17 @@ func (h *host) filesNamed(folder, name string) (files []string) {
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !exists(h.onDisk(file)) || isFolder(h.onDisk(h.real(file))) })
 }
+
+// behindStandIn denies the program that a preset runs in the place of a version manager's stand-in. The stand-in's is
+// the path that "which" gives, and the guest never starts it.
+func (r *resolver) behindStandIn(d *denial, rule refine.Rule, text string) (rules []refine.Rule) {
+	if rule.Key != refine.Exec {
+		return nil
+	}
+	name := path.Clean(r.absolute(r.workspace, text))
+	literal, glob := splitGlob(path.Base(name))
+	for _, bin := range r.before[path.Dir(name)] {
+		rules = append(rules, d.rules(rule, path.Join(bin, literal), glob)...)
+	}
+	return rules
+}

@@ -41,3 +41,14 @@ func TestACeilingsBareNameIsDeniedOnTheIntentsPath(t *testing.T) {
 		t.Errorf("read again, the ceiling is %+v, and it was %+v", again, intent.Ceilings)
 	}
 }
+
+func TestADeniedStandInCoversTheProgramBehindIt(t *testing.T) {
+	s := newScene(t)
+	s.sh(`mkdir ~/.pyenv; cd ~/.pyenv; echo 3.12 >version; put shims/python3 shims/pip
+		mkdir -p versions/3.12; cd versions/3.12; put bin/python3 bin/pip lib/python3.12/encodings/a`)
+	t.Setenv("PATH", s.home+"/.pyenv/shims:/usr/bin")
+	s.expect(s.load("use: python"), "yes exec pip")
+	for _, deny := range []string{"~/.pyenv/shims/pip", s.home + "/.pyenv/shims/pip*"} {
+		s.expect(s.load("use: python\ndeny: {exec: "+deny+"}"), "no exec pip\nyes exec python3")
+	}
+}

@@ -25,6 +25,8 @@ type resolver struct {
 	view  *view
 	// path is the guest's PATH.
 	path []string
+	// before is the presets' extras.before.
+	before map[string][]string
 	// programFolders is everyPath, once it has been asked for.
 	programFolders []string
 	env            Environment
@@ -52,7 +54,7 @@ func (r *resolver) resolve() (refine.Layer, error) {
 	if err != nil {
 		return refine.Layer{}, err
 	}
-	rules.Allow = slices.Concat(rules.Allow, extras.allow)
+	rules.Allow, r.before = slices.Concat(rules.Allow, extras.allow), extras.before
 	r.share(rules.Allow)
 	r.setEnv(extras)
 
