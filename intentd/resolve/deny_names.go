@@ -74,7 +74,7 @@ func (d *denial) closure(rule refine.Rule, paths []refine.Path) []refine.Path {
 		switch p := paths[i]; {
 		case i >= written && !d.inShare(p.Base):
 		case p.Glob == "":
-			more = d.hardLinked(rule, p.Base)
+			more = append(d.hardLinked(rule, p.Base), d.linkedPrograms(rule, p.Base)...)
 		default:
 			more = d.linkedFrom(rule, p)
 		}

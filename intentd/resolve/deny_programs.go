@@ -75,3 +75,24 @@ func (r *resolver) behindStandIn(d *denial, rule refine.Rule, text string) (rule
 	}
 	return rules
 }
+
+// linkedPrograms returns the shared files that the symlinks in a folder denied for exec lead to: one such as
+// node_modules/.bin holds nothing else. A program of the root is left alone, or denying .venv/bin would stop every Python.
+func (d *denial) linkedPrograms(rule refine.Rule, folder string) (paths []refine.Path) {
+	if rule.Key != refine.Exec || !isFolder(d.onDisk(folder)) {
+		return nil
+	}
+	for _, link := range d.visibleLinks(searchKey{folder, 1}) {
+		if path.Dir(link) != folder {
+			continue // It is in a share further down.
+		}
+		switch file := d.real(link); {
+		case refine.Beneath(file, folder) || !d.has(file) || isFolder(d.onDisk(file)):
+		case d.inShare(file):
+			paths = append(paths, refine.Path{Base: file})
+		default:
+			d.note(rule, "symlinks in %[1]s lead to programs elsewhere, which still run: to deny those too, write %[1]s/*", folder)
+		}
+	}
+	return paths
+}

@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,5 +51,19 @@ func TestADeniedStandInCoversTheProgramBehindIt(t *testing.T) {
 	s.expect(s.load("use: python"), "yes exec pip")
 	for _, deny := range []string{"~/.pyenv/shims/pip", s.home + "/.pyenv/shims/pip*"} {
 		s.expect(s.load("use: python\ndeny: {exec: "+deny+"}"), "no exec pip\nyes exec python3")
+	}
+}
+
+func TestADeniedFolderOfLinksStartsNoSharedProgram(t *testing.T) {
+	const allow = "allow: {read: ., exec: readable}\n"
+	s := newScene(t)
+	s.sh("put ts/cli ts/other; mkdir .bin; ln -s ../ts/cli .bin/tsc; ln -s ../ts .bin/folder; ln -s /usr/bin/id .bin/id")
+	s.expect(s.load(allow), "yes exec .bin/tsc")
+	for _, deny := range []string{"./.bin", "./.bin/**"} {
+		intent := s.load(allow + "deny: {exec: " + deny + "}")
+		s.expect(intent, "no exec .bin/tsc\nyes exec ts/other\nyes exec id")
+		if len(intent.Notes) != 1 || !strings.HasSuffix(intent.Notes[0], "write "+s.workspace+"/.bin/*") {
+			t.Errorf("%s has the notes %q", deny, intent.Notes)
+		}
 	}
 }
