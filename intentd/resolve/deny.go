@@ -23,7 +23,7 @@ func (r *resolver) denial() *denial {
 // deny resolves one deny rule, to a rule for each name of what it covers.
 func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 	if !namesPath(rule) {
-		return []refine.Rule{rule}, nil
+		return append([]refine.Rule{rule}, onLocalhost(rule)...), nil
 	}
 	if err := r.doubt(rule); err != nil {
 		return nil, err

@@ -61,7 +61,9 @@ func (r *resolver) access(key refine.Key, target string) (refine.Access, error) 
 		access.Path, err = r.locate(key, target)
 		access.Folder = key == refine.Write && (isFolder(r.onDisk(access.Path)) || strings.HasSuffix(target, "/"))
 	case key.TakesEndpoint():
-		access.Peer, err = refine.ParsePeer(key, target)
+		if access.Peer, err = refine.ParsePeer(key, target); isLocalhost(access.Peer.Name) {
+			access.Peer.Name, access.Peer.Addr = "", localhost[0]
+		}
 	default:
 		var rule refine.Rule
 		rule, err = intentfile.ParseRule(key, target, false)
