@@ -52,3 +52,10 @@ func TestADeniedProgramIsFoundAtAnyDepthOfAnyShare(t *testing.T) {
 		t.Errorf("read again, the ceiling is %+v, and it was %+v", again, intent.Ceilings)
 	}
 }
+
+func TestWhyDoesNotFollowADeniedLink(t *testing.T) {
+	s := newScene(t)
+	s.sh("put other/key; mkdir secrets; ln -s ../other/key secrets/key")
+	s.expect(s.load("allow: {write: ./other}"), "yes read secrets/key")
+	s.expect(s.load("allow: {write: .}\ndeny: {read: ./secrets}"), "no read secrets/key\nno write secrets/key\nyes read other/key")
+}

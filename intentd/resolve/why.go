@@ -38,6 +38,9 @@ func (i *Intent) Why(authority refine.Authority, key refine.Key, target string) 
 		return Answer{}, err
 	}
 	answer := Answer{Access: access, Refusal: policy.Refine(access)}
+	if answer.Refusal == nil && key.TakesPath() && !isBareName(key, target) {
+		answer.Refusal = i.resolver.deniedLink(policy, target)
+	}
 	if answer.Allowed = answer.Refusal == nil; !answer.Allowed {
 		if hidden && !answer.Refusal.Denied {
 			answer.Refusal.Note = cmp.Or(answer.Refusal.Note, "the guest doesn't see this part of the host, so it finds no such file")
@@ -81,12 +84,7 @@ func (r *resolver) locate(key refine.Key, name string) (string, error) {
 		}
 		return file, nil
 	}
-	// A relative name starts at the caller's folder, as in a run. From a folder that has no run, at the workspace.
-	folder := r.folder
-	if !r.view.shared.covers(folder) {
-		folder = r.workspace
-	}
-	found, err := r.view.follow(r.absolute(folder, name))
+	found, err := r.routeTo(name)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", name, err)
@@ -98,6 +96,26 @@ func (r *resolver) locate(key refine.Key, name string) (string, error) {
 		return "", fmt.Errorf("%s stands for an open descriptor: ask about the file behind it", name)
 	}
 	return found.target, nil
+}
+
+// routeTo starts a relative name at the caller's folder, as a run does. From a folder that has no run, at the workspace.
+func (r *resolver) routeTo(name string) (route, error) {
+	folder := r.folder
+	if !r.view.shared.covers(folder) {
+		folder = r.workspace
+	}
+	return r.view.follow(r.absolute(folder, name))
+}
+
+// deniedLink returns the refusal of a symlink on the way to a name: the host doesn't read out one that is denied.
+func (r *resolver) deniedLink(policy *refine.Policy, name string) *refine.Refusal {
+	found, _ := r.routeTo(name) // locate has reported a loop.
+	for _, hop := range found.hops {
+		if refusal := policy.Refine(refine.Access{Key: refine.Read, Path: hop.link}); refusal != nil && refusal.Denied {
+			return refusal
+		}
+	}
+	return nil
 }
 
 // someProcess stands for the workload's own folder in /proc.
