@@ -36,6 +36,7 @@ func (r *resolver) deny(d *denial, rule refine.Rule) ([]refine.Rule, error) {
 		}
 		rules = append(rules, more...)
 	}
+	d.noteDeeper(rule, rules)
 	return rules, nil
 }
 
