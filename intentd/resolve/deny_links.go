@@ -72,11 +72,14 @@ func (h *host) visibleLinks(under searchKey) (links []string) {
 
 // visible lists the guest's root and the intent's shares.
 func (h *host) visible() []refine.Path {
-	root := append(slices.Clone(systemFolders), etc)
-	if h.image != nil {
-		root = slices.Sorted(maps.Keys(h.image.tops))
+	if h.visiblePaths == nil {
+		root := append(slices.Clone(systemFolders), etc)
+		if h.image != nil {
+			root = slices.Sorted(maps.Keys(h.image.tops))
+		}
+		h.visiblePaths = slices.Concat(whole(root...), outermost(append(whole(h.workspace), h.intentShares...)))
 	}
-	return slices.Concat(whole(root...), outermost(append(whole(h.workspace), h.intentShares...)))
+	return h.visiblePaths
 }
 
 // unlimited returns a searcher for all that is visible.

@@ -20,10 +20,12 @@ type host struct {
 	gitSettings map[string][]gitEntry
 	image       *imageRoot // nil for the host's /usr
 	// The intent's shares, allows and PATH are what the denies of its ceilings and steps bear on too.
-	intentShares  []refine.Path
-	intentAllows  []refine.Rule
-	intentPath    []string
-	wholeSearcher *searcher // see unlimited
+	intentShares []refine.Path
+	intentAllows []refine.Rule
+	intentPath   []string
+	// visiblePaths and wholeSearcher are made when a deny.exec first needs them.
+	visiblePaths  []refine.Path
+	wholeSearcher *searcher
 	// blind is set for a machine that isn't this one. It seems to have no files.
 	blind bool
 
