@@ -34,19 +34,20 @@ type placedSecret struct {
 func indexWeb(layers []Layer) *webIndex {
 	index := &webIndex{}
 	var limitHosts, secretHosts []placed
-	// As denies, so that a wildcard covers all that it could.
-	host := func(endpoint Endpoint, at int) placed {
-		return placed{&Rule{Key: Connect, Endpoint: endpoint}, at, true}
+	// A wildcard covers as much for a limit as in a deny, and as little for a secret as in an allow.
+	const asDeny, asAllow = true, false
+	host := func(endpoint Endpoint, at int, deny bool) placed {
+		return placed{&Rule{Key: Connect, Endpoint: endpoint}, at, deny}
 	}
 	for depth := range layers {
 		layer := &layers[depth]
 		for _, limit := range layer.Web.Limits {
-			limitHosts = append(limitHosts, host(limit.Host, len(index.limits)))
+			limitHosts = append(limitHosts, host(limit.Host, len(index.limits), asDeny))
 			index.limits = append(index.limits, placedLimit{&limit, layer, sync.OnceValue(func() requestIndex { return indexRequests(limit.Requests...) })})
 		}
 		for _, secret := range layer.Web.Secrets {
 			for _, endpoint := range secret.Hosts {
-				secretHosts = append(secretHosts, host(endpoint, len(index.secrets)))
+				secretHosts = append(secretHosts, host(endpoint, len(index.secrets), asAllow))
 			}
 			index.secrets = append(index.secrets, placedSecret{secret.Name, depth})
 		}

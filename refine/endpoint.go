@@ -25,7 +25,7 @@ const defaultPort = 443
 // In a connect allow, * stands for every name and every public address; elsewhere, for every host.
 type Endpoint struct {
 	Protocols Protocol `json:"protocols"`
-	// Name is in lower case. Each * in it matches within one label.
+	// Name is in lower case. Each * in it matches within one label, but a deny that starts with "*." covers any depth.
 	Name      string       `json:"name,omitempty"`
 	Prefix    netip.Prefix `json:"prefix,omitzero"`
 	FirstPort uint16       `json:"first_port"`

@@ -36,16 +36,17 @@ type peerIndex struct {
 func (x *peerIndex) build(rules []placed) {
 	x.byPrefix = map[netip.Prefix][]*hostRules{}
 	// The host's loopback is a class of its own, whether or not a rule names it.
-	nameIndex := map[string]int{HostLoopback: 0}
+	nameIndex := map[string]int{NameAsPath(HostLoopback)[1:]: 0}
 	patterns := []automaton.Pattern{{Base: NameAsPath(HostLoopback), Exact: true}}
 	x.byName = make([][]*hostRules, 1)
 	for _, group := range groupByHost(rules) {
 		switch host := group.Endpoint; {
 		case host.Name != "":
-			index, known := nameIndex[host.Name]
+			glob := group.nameGlob()
+			index, known := nameIndex[glob]
 			if !known {
-				index, nameIndex[host.Name] = len(patterns), len(patterns)
-				patterns = append(patterns, automaton.Pattern{Base: "/", Glob: NameAsPath(host.Name)[1:], Exact: true, Tag: index})
+				index, nameIndex[glob] = len(patterns), len(patterns)
+				patterns = append(patterns, automaton.Pattern{Base: "/", Glob: glob, Exact: true, Tag: index})
 				x.byName = append(x.byName, nil)
 			}
 			x.byName[index] = append(x.byName[index], group)
@@ -62,6 +63,15 @@ func (x *peerIndex) build(rules []placed) {
 		}
 	}
 	x.names = automaton.New(patterns)
+}
+
+// nameGlob reads a deny on *.example.com the safe way, as every name beneath that one.
+func (h *hostRules) nameGlob() string {
+	glob := NameAsPath(h.Endpoint.Name)[1:]
+	if domain, found := strings.CutPrefix(glob, "*/"); found && h.deny {
+		return "*/**/" + domain
+	}
+	return glob
 }
 
 // NameAsPath spells a host name the way that the automaton of names reads it.

@@ -101,6 +101,8 @@ func TestWhatRulesAdmit(t *testing.T) {
 		{"exec /usr/lib/ld.so", "exec /usr/lib/ld.so, interpret /usr/bin/sh", "exec /usr/bin/sh, interpret /w/sh"},
 		{"write /proc; procfs /proc/kallsyms", "read /proc/kallsyms", "write /proc/kallsyms, read /proc/keys"},
 		{"connect *-api.example.com", "connect us-api.example.com:443", "connect a.b-api.example.com:443, connect us-api.example.com:80"},
+		{"connect *.a.test", "connect b.a.test", "connect c.b.a.test, connect a.test"},
+		{"connect *; deny connect *.a.test", "connect a.test, connect b.ba.test", "connect b.a.test, connect c.b.a.test, connect d.c.b.a.test"},
 		{"connect *", "connect example.com, connect 203.0.113.1, connect 127.0.0.1:1", "connect 10.0.0.1, connect udp://example.com"},
 		{"connect a.test; connect 10.0.0.1", "connect a.test 203.0.113.1, connect a.test 10.0.0.1", "connect a.test 10.0.0.2, connect a.test ::1"},
 		{"connect *; deny connect 203.0.113.0/24", "connect 203.0.114.0", "connect ::ffff:203.0.113.1, connect a.test 203.0.113.1"},

@@ -48,6 +48,24 @@ func TestEveryLayerHasASayInRequestsAndSecrets(t *testing.T) {
 	}
 }
 
+func TestAWildcardLimitsDeeperNamesButGivesThemNoSecret(t *testing.T) {
+	layer := webLayer(t, refine.KindIntent, "http:\n  '*.example.com': GET\nsecrets:\n  A: ['*.example.com', '*.internal']")
+	policy, err := refine.Compile(refine.Authority{Layers: []refine.Layer{layer}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"a.example.com": "limited true, secrets [A]", "a.b.example.com": "limited true, secrets []", "example.com": "limited false, secrets []",
+		"a.internal": "limited false, secrets [A]", refine.HostLoopback: "limited false, secrets []",
+	} {
+		peer := refine.Peer{Protocol: refine.TCP, Name: name, Port: 443}
+		limited := policy.RefineRequest(refine.Request{Peer: peer, Method: "POST", Path: "/"}) != nil
+		if got := fmt.Sprintf("limited %t, secrets %v", limited, policy.SecretsFor(peer)); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestMistakesInLimitsAndSecretsNameTheirLine(t *testing.T) {
 	var many strings.Builder
 	for host := range intentfile.MaxWebHosts + 1 {

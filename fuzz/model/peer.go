@@ -77,7 +77,13 @@ func (q peerQuestion) sameHost(target refine.Endpoint) bool {
 
 func (q peerQuestion) deniedBy(rule refine.Rule) bool {
 	listensOnAll := q.Key == refine.Listen && q.Addr.IsUnspecified()
-	return q.sameService(rule) && (listensOnAll || q.sameHost(rule.Endpoint))
+	return q.sameService(rule) && (listensOnAll || q.sameHost(rule.Endpoint) || q.beneathHost(rule.Endpoint))
+}
+
+// beneathHost reports whether a pattern that starts with "*." matches what is left of the name without some first labels.
+func (q peerQuestion) beneathHost(target refine.Endpoint) bool {
+	_, q.Name, _ = strings.Cut(q.Name, ".")
+	return strings.HasPrefix(target.Name, "*.") && q.Name != "" && (q.sameHost(target) || q.beneathHost(target))
 }
 
 func (q peerQuestion) allowedBy(own, baseline []refine.Rule) bool {
