@@ -100,11 +100,16 @@ __noinline int send_draft(void)
 	return 0;
 }
 
+static __always_inline int verdict_on_excess(void)
+{
+	return igroup.record ? 0 : -EACCES;
+}
+
 // exceeded reports the draft, and returns what the hook should.
 static __always_inline int exceeded(void)
 {
 	send_draft();
-	return igroup.record ? 0 : -EACCES;
+	return verdict_on_excess();
 }
 
 __noinline int describe_word(u32 key, u32 word)

@@ -71,14 +71,40 @@ int BPF_PROG(path_notify, const struct path *watched)
 	return decide_use(address_of(watched->dentry), false);
 }
 
-// O_CREAT asks this before it looks the name up. In /proc, where /dev/stderr leads, nothing can be made anyway.
+// The dentries that O_CREAT may not create, while the host is asked whether it would have to.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 256); // Any more at once are reported without waiting.
+	__type(key, address);
+	__type(value, bool);
+} unreported SEC(".maps");
+
+// O_CREAT asks this before it looks the name up, and goes on if the name is there: no refusal is due until that is
+// known. In /proc, where /dev/stderr leads, nothing can be made anyway.
 SEC("lsm/path_mknod")
 int BPF_PROG(path_mknod, const struct path *folder, struct dentry *dentry)
 {
 	MEMBERS_ONLY();
-	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+	address name = address_of(dentry);
+	unsigned long filesystem = dentry->d_sb->s_magic;
+
+	if (filesystem == PROC_SUPER_MAGIC || likely(may(state_of_name(dentry), MAY_WRITE_FILE)))
 		return 0;
-	return decide_change(dentry, state_of_name(dentry), false);
+	if (filesystem == FUSE_SUPER_MAGIC && dentry->d_flags & DCACHE_PAR_LOOKUP &&
+	    !bpf_map_update_elem(&unreported, &(address){ name }, &(bool){ true }, BPF_NOEXIST))
+		return verdict_on_excess();
+	return exceeded_path(KEY_WRITE, 0, name, 0);
+}
+
+// This follows each such path_mknod. It reports, and decides nothing. In record mode the file has been made by now.
+SEC("fexit/fuse_atomic_open")
+int BPF_PROG(report_create, const void *folder, struct dentry *dentry, struct file *file)
+{
+	address name = address_of(dentry);
+
+	if (!bpf_map_delete_elem(&unreported, &name) && (type_of(dentry) == DCACHE_MISS_TYPE || file->f_mode & FMODE_CREATED))
+		exceeded_path(KEY_WRITE, 0, name, 0);
+	return 0;
 }
 
 // A user attribute is content. The others are metadata, which ls reads of every file.

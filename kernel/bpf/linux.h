@@ -25,8 +25,10 @@ enum { false, true };
 #define PF_KTHREAD 0x00200000
 
 #define DCACHE_ENTRY_TYPE (7 << 20)
+#define DCACHE_MISS_TYPE 0
 #define DCACHE_DIRECTORY_TYPE (2 << 20)
 #define DCACHE_SPECIAL_TYPE (5 << 20)
+#define DCACHE_PAR_LOOKUP (1 << 28)
 
 #define ANON_INODE_FS_MAGIC 0x09041934
 #define DEVPTS_SUPER_MAGIC 0x1cd1
@@ -42,6 +44,7 @@ enum { false, true };
 
 #define FMODE_READ 0x1
 #define FMODE_WRITE 0x2
+#define FMODE_CREATED (1 << 20)
 #define __FMODE_EXEC 0x20
 #define MAY_WRITE 0x2
 #define RENAME_EXCHANGE 0x2

@@ -3,6 +3,7 @@ package hooks
 var mediated = []Row{
 	{Family: File, Hooks: "file_open", Why: "Every open, a program's and a loader's too. Under /proc and /sys it is the procfs family."},
 	{Family: File, Hooks: "path_mknod path_mkdir path_symlink path_unlink path_rmdir", Why: "A name comes or goes. Creating a file and binding a Unix socket pass path_mknod."},
+	{Family: File, Functions: "fuse_atomic_open", Why: "O_CREAT passes path_mknod before a shared name is looked up. Its refusal is reported here, if the name wasn't there."},
 	{Family: File, Hooks: "path_rename path_link", Why: "Both names must be writable, and a folder must stay under the same denies."},
 	{Family: File, Hooks: "inode_setattr", Why: "Every truncate, chmod, chown and change of times, by name or by descriptor."},
 	{Family: File, Hooks: "inode_setxattr inode_removexattr inode_set_acl inode_remove_acl", Why: "Changing an attribute is a write. ACLs take a path of their own."},

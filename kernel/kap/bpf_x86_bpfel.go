@@ -94,6 +94,7 @@ const (
 	bpfMapEnvPasses                = "env_passes"
 	bpfMapEvents                   = "events"
 	bpfMapRepeats                  = "repeats"
+	bpfMapUnreported               = "unreported"
 	bpfProgBpf                     = "bpf"
 	bpfProgBprmCheckSecurity       = "bprm_check_security"
 	bpfProgCapable                 = "capable"
@@ -133,6 +134,7 @@ const (
 	bpfProgPerfEventOpen           = "perf_event_open"
 	bpfProgPtraceAccessCheck       = "ptrace_access_check"
 	bpfProgPtraceTraceme           = "ptrace_traceme"
+	bpfProgReportCreate            = "report_create"
 	bpfProgSbMount                 = "sb_mount"
 	bpfProgSemAllocSecurity        = "sem_alloc_security"
 	bpfProgShmAllocSecurity        = "shm_alloc_security"
@@ -252,6 +254,7 @@ type bpfProgramSpecs struct {
 	PerfEventOpen           *ebpf.ProgramSpec `ebpf:"perf_event_open"`
 	PtraceAccessCheck       *ebpf.ProgramSpec `ebpf:"ptrace_access_check"`
 	PtraceTraceme           *ebpf.ProgramSpec `ebpf:"ptrace_traceme"`
+	ReportCreate            *ebpf.ProgramSpec `ebpf:"report_create"`
 	SbMount                 *ebpf.ProgramSpec `ebpf:"sb_mount"`
 	SemAllocSecurity        *ebpf.ProgramSpec `ebpf:"sem_alloc_security"`
 	ShmAllocSecurity        *ebpf.ProgramSpec `ebpf:"shm_alloc_security"`
@@ -287,10 +290,11 @@ type bpfProgramSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type bpfMapSpecs struct {
-	Drafts    *ebpf.MapSpec `ebpf:"drafts"`
-	EnvPasses *ebpf.MapSpec `ebpf:"env_passes"`
-	Events    *ebpf.MapSpec `ebpf:"events"`
-	Repeats   *ebpf.MapSpec `ebpf:"repeats"`
+	Drafts     *ebpf.MapSpec `ebpf:"drafts"`
+	EnvPasses  *ebpf.MapSpec `ebpf:"env_passes"`
+	Events     *ebpf.MapSpec `ebpf:"events"`
+	Repeats    *ebpf.MapSpec `ebpf:"repeats"`
+	Unreported *ebpf.MapSpec `ebpf:"unreported"`
 }
 
 // bpfVariableSpecs contains global variables before they are loaded into the kernel.
@@ -326,10 +330,11 @@ func (o *bpfObjects) Close() error {
 //
 // It can be passed to loadBpfObjects or ebpf.CollectionSpec.LoadAndAssign.
 type bpfMaps struct {
-	Drafts    *ebpf.Map `ebpf:"drafts"`
-	EnvPasses *ebpf.Map `ebpf:"env_passes"`
-	Events    *ebpf.Map `ebpf:"events"`
-	Repeats   *ebpf.Map `ebpf:"repeats"`
+	Drafts     *ebpf.Map `ebpf:"drafts"`
+	EnvPasses  *ebpf.Map `ebpf:"env_passes"`
+	Events     *ebpf.Map `ebpf:"events"`
+	Repeats    *ebpf.Map `ebpf:"repeats"`
+	Unreported *ebpf.Map `ebpf:"unreported"`
 }
 
 func (m *bpfMaps) Close() error {
@@ -338,6 +343,7 @@ func (m *bpfMaps) Close() error {
 		m.EnvPasses,
 		m.Events,
 		m.Repeats,
+		m.Unreported,
 	)
 }
 
@@ -397,6 +403,7 @@ type bpfPrograms struct {
 	PerfEventOpen           *ebpf.Program `ebpf:"perf_event_open"`
 	PtraceAccessCheck       *ebpf.Program `ebpf:"ptrace_access_check"`
 	PtraceTraceme           *ebpf.Program `ebpf:"ptrace_traceme"`
+	ReportCreate            *ebpf.Program `ebpf:"report_create"`
 	SbMount                 *ebpf.Program `ebpf:"sb_mount"`
 	SemAllocSecurity        *ebpf.Program `ebpf:"sem_alloc_security"`
 	ShmAllocSecurity        *ebpf.Program `ebpf:"shm_alloc_security"`
@@ -469,6 +476,7 @@ func (p *bpfPrograms) Close() error {
 		p.PerfEventOpen,
 		p.PtraceAccessCheck,
 		p.PtraceTraceme,
+		p.ReportCreate,
 		p.SbMount,
 		p.SemAllocSecurity,
 		p.ShmAllocSecurity,

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/intentd/intentd/vmtest/lsm/remote"
 )
 
 func TestFile(t *testing.T) { runAll(t, fileChecks) }
@@ -51,6 +53,10 @@ func rename(from, to string, flags int) operation {
 	return call(unix.SYS_RENAMEAT2, unix.AT_FDCWD, from, unix.AT_FDCWD, to, flags)
 }
 
+func openOrCreateInMirror(p *puppet, path string) error {
+	return p.try(unix.SYS_OPEN, remote.Mirror+path, unix.O_RDONLY|unix.O_CREAT, 0o644)
+}
+
 func readFile(path string) operation { return call(unix.SYS_OPEN, path, unix.O_RDONLY) }
 
 const (
@@ -79,6 +85,12 @@ var fileChecks = []check{
 	changing("write", "", "file", byPath(unix.SYS_OPEN, unix.O_WRONLY)),
 	changing("append", "", "file", byPath(unix.SYS_OPEN, unix.O_RDWR|unix.O_APPEND)),
 	changing("create", "path_mknod", "new", byPath(unix.SYS_OPEN, unix.O_RDONLY|unix.O_CREAT, 0o644)),
+	changing("create through FUSE", "report_create", "new", openOrCreateInMirror),
+	story{"O_CREAT on a file that FUSE has yet to look up", "", func(t testing.TB) {
+		s := setWith(t, rules{"read /w"}, remote.Stage{Files: map[string]string{"unseen": ""}})
+		s.allowed("one that is there", openOrCreateInMirror(s.member(), "/w/unseen"))
+		s.refused("one that isn't", openOrCreateInMirror(s.member(), "/w/absent"))
+	}},
 	changing("O_TRUNC without write access", "", "file", byPath(unix.SYS_OPEN, unix.O_RDONLY|unix.O_TRUNC)),
 	changing("truncate", "inode_setattr", "file", byPath(unix.SYS_TRUNCATE, 0)),
 	changing("reopen for writing", "", "file", reopen(unix.O_RDONLY, unix.O_WRONLY)),

@@ -30,7 +30,7 @@ func serve() error {
 	if err := errors.Join(
 		unix.Mount("proc", "/proc", "proc", 0, ""), unix.Mount("sysfs", "/sys", "sysfs", 0, ""),
 		os.Mkdir("/devices", 0o755), unix.Mount("devtmpfs", "/devices", "devtmpfs", 0, ""),
-		unix.Mknod("/dev/zero", unix.S_IFCHR|0o444, int(unix.Mkdev(1, 5))), startNetwork(),
+		unix.Mknod("/dev/zero", unix.S_IFCHR|0o444, int(unix.Mkdev(1, 5))), startNetwork(), mountMirror(),
 	); err != nil {
 		return err
 	}

@@ -20,6 +20,9 @@ const (
 	Workspace = "/w"
 )
 
+// Mirror is a FUSE mount of the guest's root. The rules know a file in it by its name without this folder.
+const Mirror = "/mirror"
+
 // ServedPorts accept TCP connections on each of the guest's addresses.
 var ServedPorts = []int{7000, 7001, 7002, 7003}
 
