@@ -20,6 +20,14 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// dependOn has go test run again once a file in the folder changes. Its cache doesn't see what go vet reads.
+func dependOn(t *testing.T, folder string) {
+	t.Helper()
+	if _, err := os.ReadDir(folder); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // newModule writes a module named "example" that can import package within.
 func newModule(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -27,6 +35,7 @@ func newModule(t *testing.T, files map[string]string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	dependOn(t, "..")
 	dir := t.TempDir()
 	files["go.mod"] = "module example\n\ngo 1.26.0\n"
 	files["go.work"] = fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", root)
@@ -109,6 +118,7 @@ func TestNoCrossingSlipsBy(t *testing.T) {
 }
 
 func TestTheWorkedExamplePasses(t *testing.T) {
+	dependOn(t, "../../../examples/publisher")
 	if found := vet(t, newModule(t, map[string]string{}), "github.com/intentd/intentd/examples/publisher"); len(found) > 0 {
 		t.Errorf("refused: %q", found)
 	}
