@@ -12,6 +12,7 @@ import (
 )
 
 func TestNoLinkRevealsAKey(t *testing.T) {
+	defer unix.Umask(unix.Umask(0)) // The modes decide what is revealed.
 	host := t.TempDir()
 	for name, mode := range map[string]os.FileMode{
 		"tool/conf": 0o644, "tool/secret": 0o600, "tool/server.key": 0o644, "tool/both.pem": 0o644,
