@@ -30,6 +30,8 @@ IMAGE_TOOLS := mmdebstrap uidmap umoci
 export PATH := $(CACHE)/tools/$(GO_RELEASE)/bin:$(PATH)
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
+# Tests expect their folders under the names that intentd prints, which have no symlink in them.
+export TMPDIR := $(shell realpath "$${TMPDIR:-/tmp}")
 
 # What the tests that boot a kernel read.
 VM_ENV := INTENTD_GUEST="$(GUEST)" VMTEST_KERNEL="$(GUEST)/vmlinux" VMTEST_QEMU=qemu-system-x86_64 VMTEST_ARCH=amd64
@@ -65,7 +67,7 @@ generated: need-test-tools ## Check that the committed BPF objects match their s
 		{ echo "The BPF objects were stale. They are rebuilt now: commit them."; exit 1; }
 
 unit: guest need-test-tools ## Run the tests that boot no VM
-	go test $$(go list work | grep -v '^$(MODULE)/vmtest')
+	go test -count=1 $$(go list work | grep -v '^$(MODULE)/vmtest')
 
 vmtest: build need-test-tools ## Run the tests that boot the guest; RUN=regexp picks some
 	$(VM_ENV) go test -json -count=1 -timeout=30m -run='$(RUN)' ./vmtest/... | go run ./tools/noskip
