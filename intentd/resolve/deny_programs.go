@@ -88,7 +88,7 @@ func (d *denial) linkedPrograms(rule refine.Rule, folder string) (paths []refine
 		}
 		switch file := d.real(link); {
 		case refine.Beneath(file, folder) || !d.has(file) || isFolder(d.onDisk(file)):
-		case d.inShare(file):
+		case d.inShare(file) && d.fromHost(file):
 			paths = append(paths, refine.Path{Base: file})
 		default:
 			d.note(rule, "symlinks in %[1]s lead to programs elsewhere, which still run: to deny those too, write %[1]s/*", folder)

@@ -59,6 +59,7 @@ func TestADeniedFolderOfLinksStartsNoSharedProgram(t *testing.T) {
 	s := newScene(t)
 	s.sh("put ts/cli ts/other; mkdir .bin; ln -s ../ts/cli .bin/tsc; ln -s ../ts .bin/folder; ln -s /usr/bin/id .bin/id")
 	s.expect(s.load(allow), "yes exec .bin/tsc")
+	s.expect(s.load("allow: {read: /, exec: readable}\ndeny: {exec: ./.bin}"), "no exec .bin/tsc\nyes exec id")
 	for _, deny := range []string{"./.bin", "./.bin/**"} {
 		intent := s.load(allow + "deny: {exec: " + deny + "}")
 		s.expect(intent, "no exec .bin/tsc\nyes exec ts/other\nyes exec id")
