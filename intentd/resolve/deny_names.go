@@ -15,9 +15,9 @@ type denial struct {
 	roots []string
 	// programFolders are searched for a program's hard links.
 	programFolders []string
-	// namesakeFolders are searched for a bare name too.
-	namesakeFolders func() []string
-	linksFound      map[linkSearch]foundLinks
+	// namesakes are the other files that a bare name can mean.
+	namesakes  func() map[string][]string
+	linksFound map[linkSearch]foundLinks
 	// looks has the entries of some folders, by their look.
 	looks   map[string]map[string][]string
 	guarded map[string]bool

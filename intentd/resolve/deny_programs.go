@@ -3,6 +3,7 @@ package resolve
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/intentd/intentd/refine"
 )
@@ -32,6 +33,22 @@ func (r *resolver) namesakeFolders(allow []refine.Rule) []string {
 	})
 }
 
+// namesakes indexes what the guest sees in those folders, by name. A stranger's symlink can make one any folder of the host.
+func (r *resolver) namesakes(allow []refine.Rule) map[string][]string {
+	byName, guest := map[string][]string{}, newView(append(whole(r.workspace), r.intentShares...), r.host)
+	for _, folder := range r.namesakeFolders(allow) {
+		if !guest.shows(folder) {
+			continue
+		}
+		for entry := range r.searcher.entries(folder) {
+			if file := path.Join(folder, entry.Name()); guest.shows(file) {
+				byName[entry.Name()] = append(byName[entry.Name()], file)
+			}
+		}
+	}
+	return byName
+}
+
 // denyProgram resolves a bare name. Beyond PATH it covers only files that are there: a rule on any other name would pin
 // its folders, and one on ./docker would stop the scripts in a folder that merely has a program's name.
 func (d *denial) denyProgram(rule refine.Rule, name string) (rules []refine.Rule) {
@@ -39,27 +56,26 @@ func (d *denial) denyProgram(rule refine.Rule, name string) (rules []refine.Rule
 	for _, folder := range d.programFolders {
 		rules = append(rules, d.rules(rule, path.Join(folder, literal), glob)...)
 	}
-	for _, folder := range d.namesakeFolders() {
-		for _, file := range d.filesNamed(folder, name) {
-			rules = append(rules, d.rules(rule, file, "")...)
-		}
+	for _, file := range d.filesNamed(name) {
+		rules = append(rules, d.rules(rule, file, "")...)
 	}
 	return rules
 }
 
-// filesNamed returns what a name or a pattern matches in one folder, apart from folders.
-func (h *host) filesNamed(folder, name string) (files []string) {
+// filesNamed returns the namesakes that a name or a pattern matches, apart from folders.
+func (d *denial) filesNamed(name string) (files []string) {
 	if literal, _ := splitGlob(name); literal != "" {
-		files = []string{path.Join(folder, name)}
+		files = slices.Clone(d.namesakes()[name])
 	} else {
-		pattern := newPathSet(refine.Path{Base: folder, Glob: name})
-		for _, entry := range h.searcher.list(folder) {
-			if file := path.Join(folder, entry.Name()); pattern.covers(file) {
-				files = append(files, file)
+		pattern, clue := newPathSet(refine.Path{Base: "/", Glob: name}), longestLiteral(name)
+		for other, named := range d.namesakes() {
+			if strings.Contains(other, clue) && pattern.covers("/"+other) {
+				files = append(files, named...)
 			}
 		}
 	}
-	return slices.DeleteFunc(files, func(file string) bool { return !exists(h.onDisk(file)) || isFolder(h.onDisk(h.real(file))) })
+	slices.Sort(files)
+	return slices.DeleteFunc(files, func(file string) bool { return isFolder(d.onDisk(d.real(file))) })
 }
 
 // behindStandIn denies the program that a preset runs in the place of a version manager's stand-in. The stand-in's is

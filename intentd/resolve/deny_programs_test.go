@@ -28,6 +28,30 @@ func TestABareNameIsDeniedWhereTheIntentRunsPrograms(t *testing.T) {
 	s.expect(s.load(allow+deny), fmt.Sprintf(verdicts, "no"))
 }
 
+func TestABareNameListsNoFolderThatIsNotShared(t *testing.T) {
+	s := newScene(t)
+	s.sh("put ~/diary ~/shared/tool; ln -s ~ bin; ln -s ~/shared .bin")
+	intent := s.load("allow: {exec: ~/shared}\ndeny: {exec: ['dia*', 'too*']}")
+	if s.expect(intent, "no exec .bin/tool"); strings.Contains(fmt.Sprint(intent.Layer.Deny), "diary") {
+		t.Errorf("the rules name a file that the guest doesn't see: %v", intent.Layer.Deny)
+	}
+}
+
+func TestBareNamesCostNoMoreForEachFolder(t *testing.T) {
+	s := newScene(t)
+	s.sh("mkdir $(seq 100)")
+	var folders, names strings.Builder
+	for at := range 100 {
+		fmt.Fprintf(&folders, "./%d, ", at+1)
+		fmt.Fprintf(&names, "tool%[1]d, 'tool%[1]d-*', ", at)
+	}
+	allow, deny := "allow: {exec: ["+folders.String()+"]}\n", "deny: {exec: ["+names.String()+"]}"
+	cost := func(content string) float64 { return testing.AllocsPerRun(1, func() { s.load(content) }) }
+	if apart, together := cost(allow)+cost(deny), cost(allow+deny); together > 1.5*apart {
+		t.Errorf("folders and names take %.0f allocations together, and %.0f apart", together, apart)
+	}
+}
+
 func TestACeilingsBareNameIsDeniedOnTheIntentsPath(t *testing.T) {
 	const file = "env: [PATH=a/b:/usr/bin]\nallow: {exec: [., ../more/tools]}"
 	s := newScene(t)

@@ -113,7 +113,7 @@ func (r *resolver) layer(rules intentfile.Rules, gate refine.Gate) (refine.Layer
 		layer.Allow = append(layer.Allow, resolved...)
 	}
 	denial := r.denial()
-	denial.namesakeFolders = sync.OnceValue(func() []string { return r.namesakeFolders(layer.Allow) })
+	denial.namesakes = sync.OnceValue(func() map[string][]string { return r.namesakes(layer.Allow) })
 	for _, rule := range rules.Deny {
 		resolved, err := r.deny(denial, rule)
 		if err != nil {
