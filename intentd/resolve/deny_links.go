@@ -27,8 +27,8 @@ func (d *denial) linksUnder(key refine.Key, p refine.Path) foundLinks {
 	if known {
 		return found
 	}
-	roots, everywhere := []string{p.Base}, wanted.searchKey == searchKey{"/", anyDepth}
-	if everywhere {
+	roots := []string{p.Base}
+	if wanted.searchKey == (searchKey{"/", anyDepth}) {
 		roots = d.roots
 	}
 	for _, root := range roots {
@@ -37,15 +37,9 @@ func (d *denial) linksUnder(key refine.Key, p refine.Path) foundLinks {
 			found.cutAt = root
 		}
 	}
-	switch {
-	case key == refine.Exec && (p.Base == "/" || found.cutAt != ""):
-		// The host never sees an exec, so no Survey can make up for what a commit misses.
+	// The host never sees an exec, so no Survey can make up for what a commit misses.
+	if key == refine.Exec && (p.Base == "/" || found.cutAt != "") {
 		found = foundLinks{links: append(found.links, d.visibleLinks(wanted.searchKey)...)}
-	case key == refine.Read && everywhere:
-		// The root holds no secret, but a program that can't be read mustn't run under its target's name.
-		for _, folder := range d.programFolders {
-			found.links = append(found.links, d.searcher.search(folder, 1).links...)
-		}
 	}
 	d.linksFound[wanted] = found
 	return found

@@ -17,7 +17,6 @@ func TestAPatternCoversWhatALinkInTheRootLeadsTo(t *testing.T) {
 	s.expect(s.must(load("allow: {exec: readable}")), "yes exec python3\nyes exec /usr/lib/z/y/fetch-https\nyes exec /app/tool")
 	for deny, program := range map[string]string{
 		"exec: '**/python3'":          "/usr/bin/python3.11",
-		"read: '**/python3'":          "/usr/bin/python3.11",
 		"exec: '/b*/python3'":         "/usr/bin/python3.11",
 		"exec: '**/fetch-https'":      "/usr/lib/z/y/fetch-http",
 		"exec: '/usr/**/fetch-https'": "/usr/lib/z/y/fetch-http",
@@ -31,6 +30,12 @@ func TestAPatternCoversWhatALinkInTheRootLeadsTo(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPatternForSecretsLeavesTheRootsProgramsAlone(t *testing.T) {
+	s := newScene(t)
+	load := s.withImage("", "put bin/busybox; cd bin; ln -s busybox sh; ln -s busybox showkey")
+	s.expect(s.must(load("allow: {exec: readable}\ndeny: {read: '**/*key*'}")), "yes exec /bin/sh\nno exec /bin/showkey")
 }
 
 func TestADeniedProgramIsFoundAtAnyDepthOfAnyShare(t *testing.T) {
