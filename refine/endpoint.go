@@ -39,6 +39,9 @@ func IsHostName(text string) bool {
 	return len(text) <= MaxName && hostName.MatchString(text) && !strings.Contains(text, "*")
 }
 
+// IsLocalhost reports whether the guest takes a name, in lower case, for its own loopback.
+func IsLocalhost(name string) bool { return strings.HasSuffix("."+name, ".localhost") }
+
 // ParseEndpoint reads [tcp://|udp://]HOST[:PORT[-PORT]], where HOST is a name, an address, a CIDR or *.
 // A listen rule may be ports alone. What a rule leaves out is read the safe way: TCP and port 443 in an allow,
 // both protocols and every port in a deny.

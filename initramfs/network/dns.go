@@ -63,7 +63,7 @@ func (s *stub) answer(query []byte) ([]byte, error) {
 func (s *stub) addressOf(name string) (netip.Addr, dnsmessage.RCode) {
 	name = strings.ToLower(strings.TrimSuffix(name, "."))
 	switch {
-	case strings.HasSuffix("."+name, ".localhost"):
+	case refine.IsLocalhost(name):
 		return netip.AddrFrom4([4]byte{127, 0, 0, 1}), dnsmessage.RCodeSuccess
 	case strings.HasSuffix(name, ".in-addr.arpa"), strings.HasSuffix(name, ".ip6.arpa"), !refine.IsHostName(name):
 		return netip.Addr{}, dnsmessage.RCodeNameError

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"net/netip"
-	"strings"
 
 	"github.com/intentd/intentd/refine"
 )
@@ -10,11 +9,9 @@ import (
 // localhost is what the guest turns that name into, so its kernel never sees the name.
 var localhost = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 
-func isLocalhost(name string) bool { return strings.HasSuffix("."+name, ".localhost") }
-
 // onLocalhost returns the rules that a deny on that name comes to.
 func onLocalhost(rule refine.Rule) (rules []refine.Rule) {
-	if !isLocalhost(rule.Endpoint.Name) {
+	if !refine.IsLocalhost(rule.Endpoint.Name) {
 		return nil
 	}
 	for _, addr := range localhost {

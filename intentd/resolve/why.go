@@ -64,7 +64,7 @@ func (r *resolver) access(key refine.Key, target string) (refine.Access, error) 
 		access.Path, err = r.locate(key, target)
 		access.Folder = key == refine.Write && (isFolder(r.onDisk(access.Path)) || strings.HasSuffix(target, "/"))
 	case key.TakesEndpoint():
-		if access.Peer, err = refine.ParsePeer(key, target); isLocalhost(access.Peer.Name) {
+		if access.Peer, err = refine.ParsePeer(key, target); refine.IsLocalhost(access.Peer.Name) {
 			access.Peer.Name, access.Peer.Addr = "", localhost[0]
 		}
 	default:
