@@ -71,11 +71,11 @@ int BPF_PROG(path_notify, const struct path *watched)
 	return decide_use(address_of(watched->dentry), false);
 }
 
-// The dentries that O_CREAT may not create, while the host is asked whether it would have to.
+// The threads whose O_CREAT may not create, while the host is asked whether it would have to.
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 256); // Any more at once are reported without waiting.
-	__type(key, address);
+	__type(key, u64);
 	__type(value, bool);
 } unreported SEC(".maps");
 
@@ -85,25 +85,24 @@ SEC("lsm/path_mknod")
 int BPF_PROG(path_mknod, const struct path *folder, struct dentry *dentry)
 {
 	MEMBERS_ONLY();
-	address name = address_of(dentry);
 	unsigned long filesystem = dentry->d_sb->s_magic;
 
 	if (filesystem == PROC_SUPER_MAGIC || likely(may(state_of_name(dentry), MAY_WRITE_FILE)))
 		return 0;
 	if (filesystem == FUSE_SUPER_MAGIC && dentry->d_flags & DCACHE_PAR_LOOKUP &&
-	    !bpf_map_update_elem(&unreported, &(address){ name }, &(bool){ true }, BPF_NOEXIST))
+	    !bpf_map_update_elem(&unreported, &(u64){ bpf_get_current_pid_tgid() }, &(bool){ true }, BPF_NOEXIST))
 		return verdict_on_excess();
-	return exceeded_path(KEY_WRITE, 0, name, 0);
+	return exceeded_path(KEY_WRITE, 0, address_of(dentry), 0);
 }
 
 // This follows each such path_mknod. It reports, and decides nothing. In record mode the file has been made by now.
 SEC("fexit/fuse_atomic_open")
 int BPF_PROG(report_create, const void *folder, struct dentry *dentry, struct file *file)
 {
-	address name = address_of(dentry);
+	u64 thread = bpf_get_current_pid_tgid();
 
-	if (!bpf_map_delete_elem(&unreported, &name) && (type_of(dentry) == DCACHE_MISS_TYPE || file->f_mode & FMODE_CREATED))
-		exceeded_path(KEY_WRITE, 0, name, 0);
+	if (!bpf_map_delete_elem(&unreported, &thread) && (type_of(dentry) == DCACHE_MISS_TYPE || file->f_mode & FMODE_CREATED))
+		exceeded_path(KEY_WRITE, 0, address_of(dentry), 0);
 	return 0;
 }
 
